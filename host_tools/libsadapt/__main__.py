@@ -1,0 +1,3 @@
+from libsadapt.cli import main
+
+main()

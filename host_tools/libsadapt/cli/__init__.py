@@ -1,0 +1,29 @@
+"""The command line: thin wrappers over the public API, which import it only when they run."""
+
+import importlib
+import logging
+import pkgutil
+import signal
+import sys
+
+from libsadapt.cli.app import app
+from libsadapt.errors import LibsadaptError
+from libsadapt.progress import log
+
+
+def main() -> None:
+    """Run a command. An error that the user can mend becomes one line and exit code 1."""
+    for module in pkgutil.iter_modules(__path__):
+        importlib.import_module(f"{__name__}.{module.name}")
+    log.addHandler(logging.StreamHandler())
+    log.setLevel(logging.INFO)
+    log.propagate = False
+    # Unwinding removes half-written outputs and stops what was started.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    try:
+        app()
+    except LibsadaptError as error:
+        sys.exit(f"error: {error}")
+    except OSError as error:
+        place = f"{error.filename}: " if error.filename else ""
+        sys.exit(f"error: {place}{error.strerror or error}")

@@ -1,0 +1,1 @@
+"""Devices: ways to copy files and start the runtime."""

@@ -1,0 +1,1 @@
+"""Lowering trained parts to ExecuTorch programs."""

@@ -1,0 +1,24 @@
+"""Progress and notices, on standard error."""
+
+import logging
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from rich.console import Console
+from rich.markup import escape
+from rich.progress import Progress
+
+log = logging.getLogger("libsadapt")
+console = Console(stderr=True)
+
+
+@contextmanager
+def progress(description: str, total: int | None = None) -> Iterator[Callable[[int], None]]:
+    """Show a bar on a terminal, or log one line elsewhere. Yields a function that advances it."""
+    if not console.is_terminal:
+        log.info("%s", description)
+        yield lambda done: None
+        return
+    with Progress(console=console, transient=True) as bar:
+        task = bar.add_task(escape(description), total=total)
+        yield lambda done: bar.advance(task, done)

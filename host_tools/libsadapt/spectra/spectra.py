@@ -1,0 +1,119 @@
+"""A set of spectra with its wavelength axis."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Protocol
+
+import numpy as np
+
+from libsadapt.arrays import Array, Doubles, Floats, Indices, Names
+from libsadapt.errors import InputError
+
+BLOCK_BYTES = 8 << 20
+PER_ROW = ("label", "sample", "composition", "source", "index", "shot")
+
+
+class StoredRows(Protocol):
+    """A table of intensities that stays in its file until rows are asked for."""
+
+    @property
+    def shape(self) -> tuple[int, ...]: ...
+
+    def __getitem__(self, rows: slice, /) -> Array: ...
+
+
+@dataclass(frozen=True)
+class _ChosenRows:
+    table: StoredRows
+    chosen: Indices
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return len(self.chosen), self.table.shape[1]
+
+    def __getitem__(self, rows: slice, /) -> Array:
+        wanted = self.chosen[rows]
+        if not len(wanted):
+            return self.table[0:0]
+        runs = np.split(wanted, np.flatnonzero(np.diff(wanted) != 1) + 1)
+        return np.concatenate([self.table[int(run[0]) : int(run[-1]) + 1] for run in runs])
+
+
+@dataclass(frozen=True, eq=False)
+class Spectra:
+    """N spectra on one axis of M wavelengths. All but the first two fields are optional.
+
+    Args:
+        intensity: [N, M] counts of any real type, in memory or still in a file.
+        wavelength: [M] in nm, as recorded: overlapping detectors make it step backwards.
+        label: [N] the material, or "" where unknown.
+        sample: [N] the physical specimen. Every validation split keeps a sample together.
+        composition: [N, K] in wt.%, NaN where unknown.
+        oxides: the K analytes' names.
+        source: [N] the file that each spectrum came from.
+        index: [N] its position in that file.
+        shot: [N] its position among the shots at one spot. Each 0 begins a new spot.
+        name: what to call the set in an error.
+    """
+
+    intensity: StoredRows
+    wavelength: Doubles
+    label: Names | None = None
+    sample: Names | None = None
+    composition: Floats | None = None
+    oxides: tuple[str, ...] = ()
+    source: Names | None = None
+    index: Indices | None = None
+    shot: Indices | None = None
+    name: str = "spectra"
+
+    def __post_init__(self) -> None:
+        kinds = {"wavelength": np.float64, "composition": np.float32}
+        kinds |= {"index": np.int64, "shot": np.int64}
+        for field in ("wavelength", *PER_ROW):
+            if (value := getattr(self, field)) is not None:
+                try:
+                    converted = np.asarray(value).astype(kinds.get(field, np.str_), copy=False)
+                except (TypeError, ValueError) as error:
+                    raise InputError(f"{self.name}: cannot read {field}: {error}") from error
+                object.__setattr__(self, field, converted)
+        object.__setattr__(self, "oxides", tuple(map(str, self.oxides)))
+        if problem := self._problem():
+            raise InputError(f"{self.name}: {problem}")
+
+    def _problem(self) -> str | None:
+        shape = tuple(self.intensity.shape)
+        if self.wavelength.ndim != 1 or not np.isfinite(self.wavelength).all():
+            return "wavelength must be one row of finite numbers"
+        if len(shape) != 2 or shape[1] != len(self.wavelength):
+            return f"intensity has shape {shape}, not [spectra, {len(self.wavelength)} channels]"
+        if isinstance(self.intensity, np.ndarray) and self.intensity.dtype.kind not in "fiu":
+            return f"intensity must be real numbers, not {self.intensity.dtype}"
+        for field in PER_ROW:
+            wanted = (shape[0], len(self.oxides)) if field == "composition" else (shape[0],)
+            if (value := getattr(self, field)) is not None and value.shape != wanted:
+                return f"{field} has shape {value.shape}, but should have {wanted}"
+        if len(set(self.oxides)) < len(self.oxides):
+            return "an oxide is named twice"
+        return None
+
+    def __len__(self) -> int:
+        return self.intensity.shape[0]
+
+    def rows(self, start: int = 0, stop: int | None = None) -> Floats:
+        """Rows `start` to `stop` in memory, as contiguous float32."""
+        with np.errstate(over="ignore"):
+            return np.ascontiguousarray(self.intensity[start:stop], dtype=np.float32)
+
+    def blocks(self, start: int = 0, stop: int | None = None) -> Iterator[tuple[int, Floats]]:
+        """Rows `start` to `stop`, a few megabytes at a time, each block with its first row."""
+        stop = len(self) if stop is None else min(stop, len(self))
+        size = max(1, BLOCK_BYTES // (4 * max(1, len(self.wavelength))))
+        for first in range(start, stop, size):
+            yield first, self.rows(first, min(first + size, stop))
+
+    def take(self, rows: Array | slice) -> "Spectra":
+        """The rows that a slice, a mask or indices choose. Stored rows stay in their file."""
+        chosen = np.arange(len(self))[rows]
+        fields = {f: v[chosen] for f in PER_ROW if (v := getattr(self, f)) is not None}
+        return replace(self, intensity=_ChosenRows(self.intensity, chosen), **fields)

@@ -1,0 +1,132 @@
+"""The usable training shots, binned and in memory: what every part of a model is fitted on."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from libsadapt.arrays import Array, Floats, Indices, Names
+from libsadapt.errors import InputError
+from libsadapt.progress import log, progress
+from libsadapt.spectra import Preparation, Spectra
+from libsadapt.spectra.axis import Resampler
+from libsadapt.spectra.status import Status
+from libsadapt.training.front_end import FrontEnd
+
+# Pure noise has a contrast of about 1.5 to 3.
+WEAK_CONTRAST = 4.0
+BLOCK_ROWS = 512
+
+
+@dataclass(frozen=True, eq=False)
+class TrainingSet:
+    """N usable shots. At 50,000 spectra `binned` is over a gigabyte: work on it in blocks.
+
+    Args:
+        front_end: what binned them, and prepares them.
+        binned: [N, bins], before normalisation.
+        sample: [N] each shot's physical sample, from 0. Where unknown, its spot or the row itself.
+        samples_known: whether the user named the samples.
+        label: [N] an index into `classes`, or -1.
+        classes: the materials, sorted.
+        composition: [N, K] in wt.%, NaN where unknown.
+        oxides: the K analytes.
+        origin: [N] each shot's row in the spectra that were given.
+        name: what to call the set in an error.
+    """
+
+    front_end: FrontEnd
+    binned: Floats
+    sample: Indices
+    samples_known: bool
+    label: Indices
+    classes: tuple[str, ...]
+    composition: Floats
+    oxides: tuple[str, ...]
+    origin: Indices
+    name: str
+
+    def __len__(self) -> int:
+        return len(self.binned)
+
+    def prepared(self, rows: Array | slice = slice(None)) -> Floats:
+        """These rows as the models' input."""
+        return self.front_end.prepare(self.binned[rows])
+
+    def blocks(self, rows: Indices | None = None) -> Iterator[Floats]:
+        """The prepared rows in order, a block at a time."""
+        rows = np.arange(len(self)) if rows is None else rows
+        for start in range(0, len(rows), BLOCK_ROWS):
+            yield self.prepared(rows[start : start + BLOCK_ROWS])
+
+    def take(self, rows: Array) -> "TrainingSet":
+        """A copy with only these rows, such as the training side of a fold."""
+        fields = ("binned", "sample", "label", "composition", "origin")
+        return replace(self, **{field: getattr(self, field)[rows] for field in fields})
+
+
+def gather(spectra: Spectra, preparation: Preparation) -> TrainingSet:
+    """Bin the spectra block by block, and leave out the shots that cannot teach anything."""
+    if not len(spectra):
+        raise InputError(f"{spectra.name}: holds no spectra")
+    try:
+        front_end = FrontEnd.for_axis(spectra.wavelength, preparation)
+    except InputError as error:
+        raise InputError(f"{spectra.name}: {error}") from error
+    resample = Resampler.between(spectra.wavelength, front_end.wavelength)
+    binned = np.empty((len(spectra), front_end.bins), np.float32)
+    status = np.empty(len(spectra), np.int64)
+    contrast = np.empty(len(spectra), np.float32)
+    with progress(f"Reading {len(spectra):,} spectra", len(spectra)) as advance:
+        for start, block in spectra.blocks():
+            rows, resampled = slice(start, start + len(block)), resample(block)
+            binned[rows] = front_end.bin(resampled)
+            status[rows] = front_end.status(resampled, binned[rows])
+            contrast[rows] = front_end.contrast(resampled, binned[rows])
+            advance(len(block))
+
+    valid = ~np.isin(status, [Status.NON_FINITE, Status.FLAT])
+    if valid.any():
+        # An instrument whose usual shot is faint is judged by its own standard.
+        weak_below = min(WEAK_CONTRAST, 0.5 * float(np.median(contrast[valid])))
+        front_end = replace(front_end, weak_below=weak_below)
+        status[valid & (contrast < weak_below)] = Status.WEAK
+    if spectra.shot is not None:
+        status[valid & (spectra.shot < preparation.drop_first)] = Status.DUST
+    # Many instruments clip their strongest line in every shot, so saturated shots stay.
+    usable = np.isin(status, [Status.OK, Status.SATURATED])
+    reasons = ", ".join(f"{n:,} {Status(code)!s}" for code, n in Counter(status[~usable]).items())
+    if not usable.any():
+        raise InputError(f"{spectra.name}: no usable spectrum ({reasons})")
+    if reasons:
+        log.warning("%s: left out of training: %s", spectra.name, reasons)
+
+    kept = np.flatnonzero(usable)
+    for row in np.flatnonzero(kept != np.arange(len(kept))):
+        binned[row] = binned[kept[row]]
+    names: Names = np.full(len(kept), "") if spectra.label is None else spectra.label[kept]
+    classes = np.unique(names[names != ""])
+    composition = np.empty((len(spectra), 0), np.float32)
+    if spectra.composition is not None:
+        composition = spectra.composition
+    return TrainingSet(
+        front_end=front_end,
+        binned=binned[: len(kept)],
+        sample=np.unique(_samples(spectra)[kept], return_inverse=True)[1],
+        samples_known=spectra.sample is not None and bool((spectra.sample != "").any()),
+        label=np.where(names == "", -1, np.searchsorted(classes, names)),
+        classes=tuple(classes.tolist()),
+        composition=composition[kept],
+        oxides=spectra.oxides[: composition.shape[1]],
+        origin=kept,
+        name=spectra.name,
+    )
+
+
+def _samples(spectra: Spectra) -> Indices:
+    spot = np.arange(len(spectra)) if spectra.shot is None else np.cumsum(spectra.shot == 0)
+    if spectra.sample is None:
+        return spot
+    named = np.unique(spectra.sample, return_inverse=True)[1]
+    return np.where(spectra.sample == "", len(spectra) + spot, named)

@@ -1,0 +1,1 @@
+"""The mathematics of libsadapt, in plain PyTorch: one model a file."""
