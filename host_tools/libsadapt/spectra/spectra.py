@@ -54,6 +54,7 @@ class Spectra:
         index: [N] its position in that file.
         shot: [N] its position among the shots at one spot. Each 0 begins a new spot.
         name: what to call the set in an error.
+        simulated: whether they came from the simulator, which every result then says.
     """
 
     intensity: StoredRows
@@ -66,6 +67,7 @@ class Spectra:
     index: Indices | None = None
     shot: Indices | None = None
     name: str = "spectra"
+    simulated: bool = False
 
     def __post_init__(self) -> None:
         kinds = {"wavelength": np.float64, "composition": np.float32}

@@ -1,0 +1,146 @@
+"""Compiling the runtime against the libraries in the `executorch` wheel, with a cache."""
+
+import hashlib
+import os
+import re
+import shlex
+import shutil
+import subprocess
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from functools import cache
+from importlib.metadata import distribution, version
+from pathlib import Path
+
+from libsadapt.errors import BuildError
+from libsadapt.locations import cache_folder, cached, native_sources
+from libsadapt.progress import progress
+
+PROGRAM = "libsadapt-runtime"
+LIBRARIES = ("executorch", "executorch_backend_xnnpack", "executorch_threadpool")
+COMPILE_FLAGS = (
+    "-std=c++17",
+    "-Wall",
+    "-Wextra",
+    "-fno-math-errno",
+    "-fvisibility=hidden",
+    "-ffunction-sections",
+    "-DC10_USING_CUSTOM_GENERATED_MACROS",
+    "-DET_EVENT_TRACER_ENABLED",
+    "-DET_USE_THREADPOOL",
+)
+OWN_INCLUDE = re.compile(rb'^#include "(.+)"', re.MULTILINE)
+
+
+def _installed(package: str, folder: str) -> Path:
+    return Path(str(distribution(package).locate_file(folder)))
+
+
+def _warnings_as_errors() -> tuple[str, ...]:
+    # A user's newer compiler may warn of something new, which must not stop their build.
+    return ("-Werror",) if os.environ.get("LIBSADAPT_WERROR") else ()
+
+
+@dataclass(frozen=True)
+class Toolchain:
+    """A compiler, and the ExecuTorch that it builds against. The default is this computer's.
+
+    Args:
+        compiler: the C++ compiler's command.
+        package: the Debian package that has it.
+        executorch: the wheel's `executorch` folder, with `include` and `lib`.
+        flags: for both compiling and linking.
+        library_path: where the program looks for ExecuTorch, if not in that wheel.
+    """
+
+    compiler: str = field(default_factory=lambda: os.environ.get("CXX") or "g++")
+    package: str = "g++"
+    executorch: Path = field(default_factory=lambda: _installed("executorch", "executorch"))
+    flags: tuple[str, ...] = ("-O2",)
+    library_path: str | None = None
+
+
+def build_runtime(toolchain: Toolchain | None = None, main: Path | None = None) -> Path:
+    """The runtime's executable, built on first use. Only changed sources are compiled again.
+
+    Args:
+        toolchain: what to build with.
+        main: a source to take the place of `main.cpp`, such as a benchmark's or a fuzzer's.
+    """
+    toolchain, root = toolchain or Toolchain(), native_sources("runtime")
+    sources = [*sorted(root.glob("*/*.cpp")), main or root / "main.cpp"]
+    flags = (*COMPILE_FLAGS, *_warnings_as_errors(), *toolchain.flags)
+    recipe = f"{toolchain.compiler} {flags} {version('executorch')} {os.uname().machine}"
+    keys = [_digest(recipe, *_with_headers(source, root)) for source in sources]
+    name = f"runtime/{_digest(*keys, str(toolchain))}"
+    if (cache_folder() / name).exists():
+        return cache_folder() / name / PROGRAM
+
+    compiler = shlex.split(toolchain.compiler)
+    if not shutil.which(compiler[0]):
+        raise BuildError(
+            f"the runtime needs a C++17 compiler, and {compiler[0]} was not found. "
+            f"On Debian or Ubuntu: sudo apt-get install {toolchain.package}"
+        )
+    headers = toolchain.executorch / "include"
+    includes = [f"-I{root}"]
+    for folder in (
+        headers,
+        headers / "executorch/runtime/core/portable_type/c10",
+        _installed("nlohmann-json", "nlohmann_json/include"),
+    ):
+        includes += ["-isystem", str(folder)]
+
+    def compiled(source: Path, key: str) -> Path:
+        def compile_into(folder: Path) -> None:
+            _run([*compiler, *flags, *includes, "-c", source, "-o", folder / "object.o"])
+
+        return cached(f"objects/{_digest(key, _identity(compiler[0]))}", compile_into) / "object.o"
+
+    def link_into(folder: Path) -> None:
+        objects = []
+        with (
+            progress(f"Building the runtime with {compiler[0]} (once)", len(sources)) as advance,
+            ThreadPoolExecutor(os.cpu_count()) as pool,
+        ):
+            for built in pool.map(compiled, sources, keys):
+                objects.append(built)
+                advance(1)
+        libraries = toolchain.executorch / "lib"
+        _run(
+            [
+                *(*compiler, *toolchain.flags, *objects, "-o", folder / PROGRAM, f"-L{libraries}"),
+                *("-Xlinker", "-rpath", "-Xlinker", toolchain.library_path or libraries),
+                "-Wl,--gc-sections,--disable-new-dtags,-z,max-page-size=16384",
+                # The backend registers itself, so nothing refers to it.
+                *("-Wl,--no-as-needed", *(f"-l{library}" for library in LIBRARIES)),
+            ]
+        )
+
+    return cached(name, link_into) / PROGRAM
+
+
+def _with_headers(source: Path, root: Path) -> list[bytes]:
+    texts, waiting = {}, [source]
+    while waiting:
+        if (file := waiting.pop()) not in texts:
+            texts[file] = file.read_bytes()
+            for name in map(bytes.decode, OWN_INCLUDE.findall(texts[file])):
+                waiting.append(root / name if (root / name).exists() else file.parent / name)
+    return list(texts.values())
+
+
+def _digest(*parts: str | bytes) -> str:
+    return hashlib.sha256(repr(parts).encode()).hexdigest()[:20]
+
+
+@cache
+def _identity(compiler: str) -> str:
+    return _run([compiler, "--version"])
+
+
+def _run(command: list[str | Path]) -> str:
+    done = subprocess.run(command, capture_output=True, text=True, errors="replace", check=False)
+    if done.returncode:
+        raise BuildError(f"{command[0]} could not build the runtime:\n{done.stderr[:6000]}")
+    return done.stdout

@@ -1,0 +1,78 @@
+"""The program that classifies with, and trains, weights that it is handed."""
+
+import hashlib
+from collections.abc import Callable
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch.fx.experimental.proxy_tensor import make_fx
+
+from libsadapt.locations import cached
+from libsadapt.lowering import program
+from libsadapt_models import mlp, training_step
+from libsadapt_models.mlp import FEATURES, HIDDEN, MlpLibs, MlpLibsAdapt
+
+aten = torch.ops.aten
+
+
+def _relu_backward(gradient: Tensor, output: Tensor, threshold: float) -> Tensor:
+    return gradient * (output * 1e30).clamp(0, 1)
+
+
+def _sum_of_rows(gradient: Tensor, dimensions: list[int], keepdim: bool = False) -> Tensor:
+    assert dimensions == [0]
+    total = torch.ones(1, len(gradient)) @ gradient
+    return total if keepdim else total.reshape(-1)
+
+
+# The backward pass's operators that XNNPACK lacks, in terms of those that it has.
+DECOMPOSITIONS: dict[Any, Callable[..., Tensor]] = {
+    aten.threshold_backward.default: _relu_backward,
+    aten.sum.dim_IntList: _sum_of_rows,
+    aten.detach.default: lambda tensor: tensor,
+    aten.alias.default: lambda tensor: tensor,
+}
+
+
+def _traced(function: Callable[..., Any], *shapes: tuple[int, ...]) -> program.Method:
+    inputs = tuple(torch.rand(shape) for shape in shapes)
+    graph = make_fx(function, decomposition_table=DECOMPOSITIONS)(*inputs)
+    graph.graph.eliminate_dead_code()
+    graph.recompile()
+    return graph, inputs
+
+
+def _lower(classes: int) -> bytes:
+    network = MlpLibsAdapt(MlpLibs(classes)).eval().requires_grad_(False)
+    weights, rows = (len(training_step.flatten(network)),), training_step.STEP_ROWS
+
+    def classify(features: Tensor, weights: Tensor) -> Tensor:
+        return training_step.classify(network.classifier, features, weights)
+
+    def step(*inputs: Tensor) -> tuple[Tensor, ...]:
+        return training_step.training_step(network, *inputs)
+
+    batch = [(rows, width) for width in (FEATURES, classes, 1, 2, 1, HIDDEN, HIDDEN)]
+    methods = {
+        "classify": _traced(classify, (1, FEATURES), weights),
+        "classify_rows": _traced(classify, (rows, FEATURES), weights),
+        "step": _traced(step, *[weights] * 3, *batch, *[(1,)] * 3),
+    }
+    return program.lower_program(methods, weights_are_inputs=True)
+
+
+def network_program(classes: int) -> bytes:
+    """`classify`, `classify_rows` and `step`. It holds no weights, so it is lowered only once."""
+    key = hashlib.sha256(f"{version('executorch')} {torch.__version__}".encode())
+    for source in (__file__, program.__file__, mlp.__file__, training_step.__file__):
+        key.update(Path(source).read_bytes())
+
+    def build(folder: Path) -> None:
+        with torch.random.fork_rng():
+            (folder / "network.pte").write_bytes(_lower(classes))
+
+    folder = cached(f"programs/{classes}-{key.hexdigest()[:16]}", build)
+    return (folder / "network.pte").read_bytes()

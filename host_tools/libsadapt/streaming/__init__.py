@@ -1,0 +1,1 @@
+"""Sending spectra through a runtime, and scoring its answers."""
