@@ -1,0 +1,92 @@
+"""Several sets of spectra as one."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from libsadapt.arrays import Array, Doubles, Flags
+from libsadapt.errors import InputError
+from libsadapt.reading.stored import StackedRows
+from libsadapt.spectra import Preparation, Spectra
+from libsadapt.spectra.axis import LEAST_COVERAGE, Resampler
+
+# Axes that differ by less than this share of a channel were only rounded differently.
+ROUNDING = 0.02
+NOT_A_SHOT = -1
+UNKNOWN = {"label": "", "sample": "", "source": "", "index": 0, "shot": NOT_A_SHOT}
+
+
+def same_axis(first: Doubles, second: Doubles) -> bool:
+    """Whether two axes name the same channels."""
+    if first.shape != second.shape:
+        return False
+    if np.array_equal(first, second):
+        return True
+    return bool(np.abs(first - second).max() <= ROUNDING * np.median(np.abs(np.diff(first))))
+
+
+def stacked(sets: Sequence[Spectra], name: str) -> Spectra:
+    """Sets on one axis, end to end. What only some of them know is unknown in the others."""
+    if len(sets) == 1:
+        return sets[0]
+    fields: dict[str, Any] = {}
+    for field, unknown in UNKNOWN.items():
+        values = [getattr(spectra, field) for spectra in sets]
+        if any(value is not None for value in values):
+            fields[field] = np.concatenate(
+                [
+                    np.full(len(spectra), unknown) if value is None else value
+                    for spectra, value in zip(sets, values, strict=True)
+                ]
+            )
+    if oxides := tuple(dict.fromkeys(oxide for spectra in sets for oxide in spectra.oxides)):
+        fields["composition"] = np.concatenate([composition_of(part, oxides) for part in sets])
+    fields["simulated"] = any(spectra.simulated for spectra in sets)
+    intensity = StackedRows(spectra.intensity for spectra in sets)
+    return Spectra(intensity, sets[0].wavelength, oxides=oxides, name=name, **fields)
+
+
+def composition_of(spectra: Spectra, oxides: Sequence[str]) -> Array:
+    """[N, these oxides], which must include the set's own. NaN where it has none."""
+    composition = np.full((len(spectra), len(oxides)), np.nan, np.float32)
+    if spectra.composition is not None:
+        composition[:, [oxides.index(oxide) for oxide in spectra.oxides]] = spectra.composition
+    return composition
+
+
+def on_axis_of(first: Spectra, spectra: Spectra, preparation: Preparation) -> Spectra:
+    """Resample, as rows are asked for. The channels that `preparation` uses must be covered."""
+    if same_axis(first.wavelength, spectra.wavelength):
+        return spectra
+    resampler = Resampler.between(spectra.wavelength, first.wavelength)
+    used = _used(first.wavelength, preparation)
+    missing = first.wavelength[used & ~resampler.covered]
+    if len(missing) > (1 - LEAST_COVERAGE) * used.sum():
+        raise InputError(
+            f"{spectra.name}: its axis covers {1 - len(missing) / used.sum():.1%} of the channels "
+            f"of {first.name}, and {LEAST_COVERAGE:.0%} is needed; the rest lie between "
+            f"{missing.min():.1f} and {missing.max():.1f} nm. Train with --range or --mask to "
+            "leave those out"
+        )
+    intensity = _ResampledRows(spectra, resampler, (len(spectra), len(first.wavelength)))
+    return replace(spectra, intensity=intensity, wavelength=first.wavelength)
+
+
+def _used(wavelength: Doubles, preparation: Preparation) -> Flags:
+    used = np.full(len(wavelength), not preparation.keep)
+    for spans, wanted in ((preparation.keep, True), (preparation.mask, False)):
+        for low, high in spans:
+            used[(wavelength >= low) & (wavelength <= high)] = wanted
+    return used
+
+
+@dataclass(frozen=True)
+class _ResampledRows:
+    spectra: Spectra
+    resampler: Resampler
+    shape: tuple[int, int]
+
+    def __getitem__(self, rows: slice, /) -> Array:
+        return self.resampler(self.spectra.rows(rows.start, rows.stop))

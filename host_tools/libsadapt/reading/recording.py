@@ -1,0 +1,72 @@
+"""What was understood of one file."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from libsadapt.arrays import Array, Names
+from libsadapt.errors import InputError, LibsadaptError
+from libsadapt.spectra import Spectra
+
+
+class NotSpectraError(InputError):
+    """A file that holds something else. In a folder it is passed over."""
+
+
+@dataclass(frozen=True, eq=False)
+class Recording:
+    """One file's spectra, with how they were read.
+
+    Args:
+        path: the file, or None for spectra that were given in memory.
+        format: the format's name, for people.
+        spectra: the values as recorded.
+        notices: what the reader left out or assumed.
+        names: [N] what the file calls each spectrum, for joining a table of labels.
+        unit: the unit of the axis, where the file states it.
+    """
+
+    path: Path | None
+    format: str
+    spectra: Spectra
+    notices: tuple[str, ...] = ()
+    names: Names | None = None
+    unit: str | None = None
+
+    @classmethod
+    def of_shots(cls, path: Path, format: str, intensity: Array, wavelength: Array) -> "Recording":
+        """The shots of one spot. A lone spectrum may well be a mean, so it counts as no shot."""
+        shot = np.arange(len(intensity)) if len(intensity) > 1 else None
+        return cls(path, format, Spectra(intensity, wavelength, shot=shot, name=str(path)))
+
+    def changed(self, **fields: Any) -> "Recording":
+        """A copy in which these fields of the spectra are replaced."""
+        return replace(self, spectra=replace(self.spectra, **fields))
+
+    def noting(self, *notices: str) -> "Recording":
+        """A copy with more notices."""
+        return replace(self, notices=(*self.notices, *notices))
+
+
+@contextmanager
+def blaming(path: Path, format: str) -> Iterator[None]:
+    """Turn whatever a library raises on a damaged file into one line that names the file."""
+    try:
+        yield
+    except LibsadaptError:
+        raise
+    except Exception as error:
+        if isinstance(error, OSError) and error.strerror and error.filename:
+            raise InputError(f"{error.filename}: {error.strerror}") from error
+        cause = " ".join(str(error).split())[:200] or type(error).__name__
+        raise InputError(f"{path}: is damaged, or is not {format} ({cause})") from error
+
+
+def listed(names: Sequence[object], most: int = 8) -> str:
+    """The first few names, for a message."""
+    rest = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(map(str, names[:most])) + rest

@@ -1,0 +1,92 @@
+"""Text files and workbooks as lines or cells."""
+
+import csv
+import io
+import warnings
+import zipfile
+from collections import Counter
+from pathlib import Path
+from typing import Any
+
+import charset_normalizer
+
+from libsadapt.errors import InputError
+from libsadapt.reading.limits import MOST_FILE_BYTES, MOST_TABLE_CELLS, refuse_above
+from libsadapt.reading.recording import NotSpectraError, blaming
+
+ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+DELIMITERS = "\t;|,"
+WORKBOOKS = (".xlsx", ".xlsm")
+
+Cells = list[tuple[int, list[str]]]
+
+
+def read_text(path: Path) -> str:
+    """A file's text, in UTF-8, UTF-16 or Windows' western encoding."""
+    match = charset_normalizer.from_path(path, cp_isolation=ENCODINGS, threshold=1e9).best()
+    if match is None or "\0" in (text := str(match)):
+        raise InputError(f"{path}: is damaged, or is not text; if it is text, save it as UTF-8")
+    return text
+
+
+def read_cells(path: Path) -> Cells:
+    """A small table's filled rows, each with its line number, without empty cells at the end."""
+    return read_sheets(path)[0] if path.suffix.lower() in WORKBOOKS else _delimited(path)
+
+
+def read_sheets(path: Path) -> list[Cells]:
+    """The cells of each visible sheet that has any, as text."""
+    import openpyxl
+
+    with blaming(path, "an .xlsx workbook"), path.open("rb") as file, warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        unpacked = sum(member.file_size for member in zipfile.ZipFile(file).infolist())
+        refuse_above(MOST_FILE_BYTES, unpacked, "bytes once unpacked", path)
+        sheets, count = [], 0
+        for sheet in openpyxl.load_workbook(file, read_only=True, data_only=True).worksheets:
+            # Many programs state a sheet's size wrongly.
+            sheet.reset_dimensions()
+            rows = []
+            for number, row in enumerate(sheet.iter_rows(), 1):
+                refuse_above(MOST_TABLE_CELLS, count := count + len(row), "cells", path)
+                rows.append((number, [_shown(cell) for cell in row]))
+            if sheet.sheet_state == "visible" and (filled := _filled(rows)):
+                sheets.append(filled)
+    if not sheets:
+        raise NotSpectraError(f"{path}: is empty")
+    return sheets
+
+
+def _shown(cell: Any) -> str:
+    if (
+        isinstance(cell.value, int | float)
+        and "%" in cell.number_format.split('"')[0].split("\\")[0]
+    ):
+        return f"{cell.value * 100:.12g}%"
+    return "" if cell.value is None else str(cell.value)
+
+
+def _delimited(path: Path) -> Cells:
+    text = read_text(path)
+
+    def split(delimiter: str) -> Cells:
+        reader = csv.reader(io.StringIO(text, None), delimiter=delimiter, skipinitialspace=True)
+        return [(reader.line_num, row) for row in reader]
+
+    def even_rows(rows: Cells) -> int:
+        widths = Counter(len(row) for _, row in rows if len(row) > 1)
+        return max(widths.values(), default=0)
+
+    with blaming(path, "a table"):
+        return _filled(max(map(split, DELIMITERS), key=even_rows))
+
+
+def _filled(rows: Cells) -> Cells:
+    filled = []
+    for number, row in rows:
+        cells = [" ".join(cell.split()) for cell in row]
+        while cells and not cells[-1]:
+            cells.pop()
+        if cells:
+            filled.append((number, cells))
+    return filled
