@@ -1,0 +1,106 @@
+"""`libsadapt simulate`."""
+
+import re
+from dataclasses import replace
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import typer
+
+from libsadapt.arrays import Doubles
+from libsadapt.cli.app import app
+from libsadapt.errors import InputError
+
+SITE, SURVEY, DRIFT = "The site", "The survey", "Drift and faults"
+
+
+class Fault(StrEnum):
+    DETECTORS = "detectors"
+    FRINGES = "fringes"
+    STUCK = "stuck"
+    DEAD = "dead"
+    CLIPPED = "clipped"
+    MISFIRES = "misfires"
+
+
+def _in(panel: str, text: str) -> Any:
+    return typer.Option(help=text, rich_help_panel=panel)
+
+
+@app.command()
+def simulate(
+    out: Annotated[Path, typer.Option(help="The .npz to write; a new folder for other layouts.")],
+    layout: Annotated[
+        Literal["npz", "emslibs", "chemcam"],
+        typer.Option(help="EMSLIBS's training and test files, or ChemCam's calibration folders."),
+    ] = "npz",
+    axis: Annotated[
+        str | None,
+        _in(SITE, "LOW:HIGH:CHANNELS, emslibs, chemcam, or a file of spectra to take it from."),
+    ] = None,
+    classes: Annotated[int, _in(SITE, "Kinds of rock.")] = 12,
+    site: Annotated[int, _in(SITE, "The seed of the rocks' recipes and the instrument.")] = 0,
+    spectra: Annotated[
+        int, typer.Option("--spectra", "-n", help="How many in all.", rich_help_panel=SURVEY)
+    ] = 3000,
+    shots: Annotated[int, _in(SURVEY, "Spectra of each physical sample.")] = 10,
+    seed: Annotated[int, _in(SURVEY, "Another seed gives other samples of the same site.")] = 0,
+    bursts: Annotated[bool, _in(SURVEY, "Keep each sample's shots together.")] = False,
+    visit: Annotated[int | None, _in(SURVEY, "Meet only this many of the classes.")] = None,
+    strangers: Annotated[float, _in(SURVEY, "The share of samples from no class.")] = 0.0,
+    drift: Annotated[
+        Literal["ramp", "abrupt", "reversing"] | None,
+        _in(DRIFT, "The drift's course. With none of the sizes below, all kinds drift."),
+    ] = None,
+    shift: Annotated[float | None, _in(DRIFT, "nm added to every line.")] = None,
+    stretch: Annotated[float | None, _in(DRIFT, "nm added at the red end, less at blue.")] = None,
+    fouling: Annotated[float | None, _in(DRIFT, "The window's optical depth in the blue.")] = None,
+    cooling: Annotated[float | None, _in(DRIFT, "The plasma's loss of temperature.")] = None,
+    blur: Annotated[float | None, _in(DRIFT, "Added line width, in channels.")] = None,
+    noise: Annotated[float | None, _in(DRIFT, "A factor on the detector's noise.")] = None,
+    fault: Annotated[list[Fault] | None, _in(DRIFT, "What breaks. May be repeated.")] = None,
+) -> None:
+    """Make simulated spectra of rocks, with labels, samples and oxide contents."""
+    from libsadapt import simulation
+
+    sizes = {"shift": shift, "stretch": stretch, "fouling": fouling}
+    sizes |= {"cooling": cooling, "blur": blur, "noise": noise}
+    given: dict[str, Any] = {name: size for name, size in sizes.items() if size is not None}
+    usual = simulation.FIELD_DRIFT if drift and not given else simulation.Drift()
+    change = replace(usual, **given, course=drift or "ramp")
+    faults = simulation.Faults.named(*fault or ())
+    place = simulation.Site(_axis(axis or layout), classes, site)
+    survey = simulation.Survey(spectra, shots, seed, bursts, visit, strangers)
+    made = simulation.simulate(place, survey, change, faults)
+    if layout == "npz":
+        from libsadapt.reading import write_npz
+
+        if out.suffix.lower() != ".npz":
+            raise InputError(f"{out}: the output's name must end in .npz")
+        write_npz(made, out)
+    else:
+        from libsadapt.simulation.layouts import write_chemcam_calibration, write_emslibs
+
+        if layout == "chemcam":
+            write_chemcam_calibration(made, out)
+        else:
+            training = simulation.simulate(place, simulation.Survey(spectra, shots, seed))
+            test = simulation.simulate(place, replace(survey, seed=seed + 1), change, faults)
+            write_emslibs(training, test, out)
+    print(f"{out}: {len(made):,} simulated spectra of {len(made.wavelength):,} channels")
+
+
+def _axis(text: str) -> Doubles:
+    from libsadapt.simulation import chemcam_axis, emslibs_axis, even_axis
+
+    named = {"npz": even_axis, "emslibs": emslibs_axis, "chemcam": chemcam_axis}
+    if text in named:
+        return named[text]()
+    if span := re.fullmatch(r"(\d+\.?\d*)[:-](\d+\.?\d*):(\d+)", text):
+        return even_axis(float(span[1]), float(span[2]), int(span[3]))
+    if not Path(text).exists():
+        raise InputError(f"--axis {text}: is not LOW:HIGH:CHANNELS, emslibs, chemcam or a file")
+    from libsadapt.reading import read_each
+
+    return read_each(text)[0].wavelength

@@ -1,0 +1,162 @@
+"""What to simulate: a site, a survey of it, and what goes wrong along the way."""
+
+import math
+from dataclasses import dataclass, field
+from typing import Literal, get_args
+
+import numpy as np
+
+from libsadapt.arrays import Doubles
+from libsadapt.errors import InputError
+from libsadapt.simulation.axes import even_axis
+
+Course = Literal["ramp", "abrupt", "reversing"]
+# Each course's strength against the share of the survey that has passed.
+COURSES = {
+    "ramp": ((0.0, 0.5), (0.0, 1.0)),
+    "abrupt": ((0.2 - 1e-12, 0.2), (0.0, 1.0)),
+    "reversing": ((0.0, 0.3, 0.5, 0.7), (0.0, 1.0, 1.0, 0.0)),
+}
+
+
+def _require(settings: object, **limits: tuple[float, float]) -> None:
+    for name, (low, high) in limits.items():
+        value = getattr(settings, name)
+        if value is not None and not low <= value <= high:
+            allowed = f"{low:g} or more" if high == math.inf else f"from {low:g} to {high:g}"
+            raise InputError(f"{name} is {value:g}, but must be {allowed}")
+
+
+@dataclass(frozen=True, eq=False)
+class Site:
+    """The rocks of one place and the instrument that measures them.
+
+    Args:
+        wavelength: the instrument's axis in nm, in any order, with gaps and overlaps if need be.
+        classes: how many kinds of rock there are.
+        seed: draws the rocks' recipes, the instrument's response and where it will break.
+    """
+
+    wavelength: Doubles = field(default_factory=even_axis)
+    classes: int = 12
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        _require(self, classes=(1, 1000), seed=(0, math.inf))
+        axis = np.asarray(self.wavelength, np.float64)
+        if axis.ndim != 1 or not ((axis >= 100) & (axis <= 3000)).all():
+            raise InputError("the axis must be one row of wavelengths between 100 and 3,000 nm")
+        if len(np.unique(axis)) < 16:
+            raise InputError("the axis must have 16 different wavelengths or more")
+        object.__setattr__(self, "wavelength", axis)
+
+
+@dataclass(frozen=True)
+class Survey:
+    """One visit to a site. Surveys with different seeds share no sample.
+
+    Args:
+        spectra: how many shots in all.
+        shots: how many of them hit each physical sample.
+        seed: draws the samples, their order and every shot.
+        bursts: a sample's shots arrive together, as in the field. Otherwise all are shuffled.
+        classes: visit only this many of the site's classes.
+        strangers: the share of samples that belong to no class. Their label is `stranger`.
+    """
+
+    spectra: int = 3000
+    shots: int = 10
+    seed: int = 0
+    bursts: bool = False
+    classes: int | None = None
+    strangers: float = 0.0
+
+    def __post_init__(self) -> None:
+        some = (1, math.inf)
+        _require(self, spectra=some, shots=some, classes=some, seed=(0, math.inf), strangers=(0, 1))
+
+
+@dataclass(frozen=True)
+class Drift:
+    """Gradual change of the instrument and the plasma. Each size is that at full strength.
+
+    Args:
+        shift: nm added to every line.
+        stretch: nm added at the red end of the axis, and taken off at the blue end.
+        fouling: the optical depth of a dirty window at the blue end. It is clear at the red end.
+        cooling: the share by which the plasma's temperature falls. Its electron density follows.
+        blur: added instrumental width, as a Gaussian's standard deviation in channels.
+        noise: a factor on the detector's noise.
+        course: `ramp` reaches full strength halfway, `abrupt` jumps there after a fifth, and
+            `reversing` rises until 30%, holds until 50% and is gone at 70%.
+    """
+
+    shift: float = 0.0
+    stretch: float = 0.0
+    fouling: float = 0.0
+    cooling: float = 0.0
+    blur: float = 0.0
+    noise: float = 1.0
+    course: Course = "ramp"
+
+    def __post_init__(self) -> None:
+        _require(self, shift=(-5, 5), stretch=(-5, 5), fouling=(-5, 20), cooling=(-0.5, 0.5))
+        _require(self, blur=(0, 50), noise=(0, 1000))
+        if self.course not in get_args(Course):
+            raise InputError(f"course is {self.course!r}, but must be one of {', '.join(COURSES)}")
+
+    def strength(self, passed: float) -> float:
+        """From 0 to 1, when the share `passed` of the survey is over."""
+        return float(np.interp(passed, *COURSES[self.course]))
+
+
+@dataclass(frozen=True)
+class Faults:
+    """What breaks. Switching one on leaves all else in the survey as it was.
+
+    Args:
+        detector_shift: nm by which the detectors move apart: the first up, the second down, the
+            third up by half, and so on. An axis with no gaps has three, whose borders are hidden.
+        detector_gain: the same for the logarithm of their sensitivity.
+        fringes: the relative amplitude of an etalon's ripple, about 6 nm long at 500 nm.
+        stuck: how many pixels stay at a high count.
+        dead: how many pixels stay at zero.
+        clipping: the count at which the converter saturates. Strong lines reach about 20,000.
+        misfires: the share of shots whose laser pulse barely makes a plasma.
+        onset: the share of the survey that passes before the faults begin.
+    """
+
+    detector_shift: float = 0.0
+    detector_gain: float = 0.0
+    fringes: float = 0.0
+    stuck: int = 0
+    dead: int = 0
+    clipping: float | None = None
+    misfires: float = 0.0
+    onset: float = 0.2
+
+    def __post_init__(self) -> None:
+        _require(self, detector_shift=(-5, 5), detector_gain=(-5, 5), clipping=(1, math.inf))
+        _require(self, fringes=(0, 1), misfires=(0, 1), onset=(0, 1))
+        _require(self, stuck=(0, math.inf), dead=(0, math.inf))
+
+    @classmethod
+    def named(cls, *names: str) -> "Faults":
+        """These of `FAULTS` together."""
+        if unknown := set(names) - set(FAULTS):
+            raise InputError(f"{min(unknown)} is no fault; choose from {', '.join(FAULTS)}")
+        sizes = (item for name in names for item in vars(FAULTS[name]).items())
+        return cls(**{key: size for key, size in sizes if size != getattr(NO_FAULTS, key)})
+
+
+NO_DRIFT = Drift()
+NO_FAULTS = Faults()
+FIELD_DRIFT = Drift(shift=0.15, stretch=0.07, fouling=1.0, cooling=0.05, blur=0.8, noise=1.5)
+FAULTS = {
+    "detectors": Faults(detector_shift=0.15, detector_gain=0.25),
+    "fringes": Faults(fringes=0.15),
+    "stuck": Faults(stuck=12),
+    "dead": Faults(dead=60),
+    "clipped": Faults(clipping=6000.0),
+    "misfires": Faults(misfires=0.1),
+}
