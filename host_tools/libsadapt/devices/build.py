@@ -23,6 +23,7 @@ COMPILE_FLAGS = (
     "-Wall",
     "-Wextra",
     "-fno-math-errno",
+    "-fopenmp-simd",
     "-fvisibility=hidden",
     "-ffunction-sections",
     "-DC10_USING_CUSTOM_GENERATED_MACROS",
@@ -41,6 +42,11 @@ def _warnings_as_errors() -> tuple[str, ...]:
     return ("-Werror",) if os.environ.get("LIBSADAPT_WERROR") else ()
 
 
+def _flags_for_this_processor() -> tuple[str, ...]:
+    features = set(Path("/proc/cpuinfo").read_text().split())
+    return ("-O2", "-mavx2", "-mfma") if {"avx2", "fma"} <= features else ("-O2",)
+
+
 @dataclass(frozen=True)
 class Toolchain:
     """A compiler, and the ExecuTorch that it builds against. The default is this computer's.
@@ -56,7 +62,7 @@ class Toolchain:
     compiler: str = field(default_factory=lambda: os.environ.get("CXX") or "g++")
     package: str = "g++"
     executorch: Path = field(default_factory=lambda: _installed("executorch", "executorch"))
-    flags: tuple[str, ...] = ("-O2",)
+    flags: tuple[str, ...] = field(default_factory=_flags_for_this_processor)
     library_path: str | None = None
 
 

@@ -34,8 +34,8 @@ def lower_program(methods: Mapping[str, Method], *, weights_are_inputs: bool = F
         edge = to_edge_transform_and_lower(exported, partitioner=[partitioner])
         for name in methods:
             _check_delegated(name, edge.exported_program(name).graph)
-        # Inputs are then read where the runtime holds them, with no copy.
-        planning = MemoryPlanningPass(alloc_graph_input=False)
+        # Inputs and outputs then stay where the runtime holds them, with no copy.
+        planning = MemoryPlanningPass(alloc_graph_input=False, alloc_graph_output=False)
         program = edge.to_executorch(ExecutorchBackendConfig(memory_planning_pass=planning))
         return bytes(program.buffer)
 

@@ -16,6 +16,7 @@ from libsadapt_models import mlp, training_step
 from libsadapt_models.mlp import FEATURES, HIDDEN, MlpLibs, MlpLibsAdapt
 
 aten = torch.ops.aten
+ONES = torch.ones(1, training_step.STEP_ROWS)
 
 
 def _relu_backward(gradient: Tensor, output: Tensor, threshold: float) -> Tensor:
@@ -24,7 +25,7 @@ def _relu_backward(gradient: Tensor, output: Tensor, threshold: float) -> Tensor
 
 def _sum_of_rows(gradient: Tensor, dimensions: list[int], keepdim: bool = False) -> Tensor:
     assert dimensions == [0]
-    total = torch.ones(1, len(gradient)) @ gradient
+    total = ONES @ gradient
     return total if keepdim else total.reshape(-1)
 
 

@@ -6,11 +6,11 @@ from typing import Protocol
 
 import numpy as np
 
-from libsadapt.arrays import Array, Doubles, Floats, Indices, Names
+from libsadapt.arrays import Array, Doubles, Flags, Floats, Indices, Names
 from libsadapt.errors import InputError
 
 BLOCK_BYTES = 8 << 20
-PER_ROW = ("label", "sample", "composition", "source", "index", "shot")
+PER_ROW = ("label", "sample", "composition", "source", "index", "shot", "saturated")
 
 
 class StoredRows(Protocol):
@@ -52,7 +52,9 @@ class Spectra:
         oxides: the K analytes' names.
         source: [N] the file that each spectrum came from.
         index: [N] its position in that file.
-        shot: [N] its position among the shots at one spot. Each 0 begins a new spot.
+        shot: [N] its position among the shots at one spot. Each 0 begins a new spot, and -1
+            is a spectrum that is not one of a series.
+        saturated: [N] whether the file itself says that the detector clipped.
         name: what to call the set in an error.
         simulated: whether they came from the simulator, which every result then says.
     """
@@ -66,12 +68,13 @@ class Spectra:
     source: Names | None = None
     index: Indices | None = None
     shot: Indices | None = None
+    saturated: Flags | None = None
     name: str = "spectra"
     simulated: bool = False
 
     def __post_init__(self) -> None:
         kinds = {"wavelength": np.float64, "composition": np.float32}
-        kinds |= {"index": np.int64, "shot": np.int64}
+        kinds |= {"index": np.int64, "shot": np.int64, "saturated": np.bool_}
         for field in ("wavelength", *PER_ROW):
             if (value := getattr(self, field)) is not None:
                 try:

@@ -54,11 +54,15 @@ class TrainingSet:
         """These rows as the models' input."""
         return self.front_end.prepare(self.binned[rows])
 
-    def blocks(self, rows: Indices | None = None) -> Iterator[Floats]:
-        """The prepared rows in order, a block at a time."""
+    def lines(self, rows: Array | slice = slice(None)) -> Floats:
+        """These rows prepared without their continuum."""
+        return self.front_end.lines(self.binned[rows])
+
+    def blocks(self, rows: Indices | None = None, *, lines: bool = False) -> Iterator[Floats]:
+        """The prepared rows, or their `lines`, in order and a block at a time."""
         rows = np.arange(len(self)) if rows is None else rows
         for start in range(0, len(rows), BLOCK_ROWS):
-            yield self.prepared(rows[start : start + BLOCK_ROWS])
+            yield (self.lines if lines else self.prepared)(rows[start : start + BLOCK_ROWS])
 
     def take(self, rows: Array) -> "TrainingSet":
         """A copy with only these rows, such as the training side of a fold."""
@@ -93,7 +97,7 @@ def gather(spectra: Spectra, preparation: Preparation) -> TrainingSet:
         front_end = replace(front_end, weak_below=weak_below)
         status[valid & (contrast < weak_below)] = Status.WEAK
     if spectra.shot is not None:
-        status[valid & (spectra.shot < preparation.drop_first)] = Status.DUST
+        status[valid & (spectra.shot >= 0) & (spectra.shot < preparation.drop_first)] = Status.DUST
     # Many instruments clip their strongest line in every shot, so saturated shots stay.
     usable = np.isin(status, [Status.OK, Status.SATURATED])
     reasons = ", ".join(f"{n:,} {Status(code)!s}" for code, n in Counter(status[~usable]).items())
@@ -125,7 +129,7 @@ def gather(spectra: Spectra, preparation: Preparation) -> TrainingSet:
 
 
 def _samples(spectra: Spectra) -> Indices:
-    spot = np.arange(len(spectra)) if spectra.shot is None else np.cumsum(spectra.shot == 0)
+    spot = np.arange(len(spectra)) if spectra.shot is None else np.cumsum(spectra.shot <= 0)
     if spectra.sample is None:
         return spot
     named = np.unique(spectra.sample, return_inverse=True)[1]
