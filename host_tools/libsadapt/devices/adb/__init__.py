@@ -1,0 +1,1 @@
+"""Reaching a phone through adb-shell, with its traps handled."""

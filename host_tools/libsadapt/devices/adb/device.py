@@ -1,0 +1,56 @@
+"""A phone, or the emulator, as a device."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path, PurePosixPath
+
+from libsadapt.devices.adb.connection import Connection
+from libsadapt.devices.adb.process import AdbProcess
+from libsadapt.devices.arm import arm_folder
+from libsadapt.devices.install import Release, install, installed, prune, sole_installer
+from libsadapt.devices.shell import Shell, words
+from libsadapt.errors import DeviceError
+
+# The one place where adb's user may both write and execute.
+HOME = PurePosixPath("/data/local/tmp/libsadapt")
+# A 64-bit kernel calls itself armv8l to a 32-bit Android, and runs our folder all the same.
+ARM64_MACHINES = ("aarch64", "armv8l")
+RECENT_FOLDERS = 4
+
+
+class AdbDevice(Shell):
+    """Whatever is at the other end of an adb connection."""
+
+    def __init__(self, connection: Connection) -> None:
+        self.name, self.home, self._connection = connection.name, HOME, connection
+
+    def start(self, script: str) -> AdbProcess:
+        return AdbProcess(self._connection, script)
+
+    def close(self) -> None:
+        self._connection.close()
+
+    def check_machine(self) -> str:
+        """The processor's name, if the runtime can run on it."""
+        if (machine := self.run("uname -m").strip()) not in ARM64_MACHINES:
+            raise DeviceError(
+                f"{self.name}: its processor is {machine}. Use a device with 64-bit ARM (arm64-v8a)"
+            )
+        return machine
+
+    def runtime_folder(self) -> Path:
+        self.check_machine()
+        return arm_folder()
+
+    @contextmanager
+    def evaluation(self, bundle: Path, options: Sequence[str]) -> Iterator[AdbProcess]:
+        place, release = self.home / "evaluation", Release.of(bundle, self.runtime_folder())
+        with sole_installer(self, place):
+            if install(self, place, release).files:
+                prune(self, place, [*release.folders, *installed(self, place)[:RECENT_FOLDERS]])
+        command = words(*release.command, release.model.folder, *options)
+        process = self.start(f"cd {words(place)} && exec {command}")
+        try:
+            yield process
+        finally:
+            process.kill()

@@ -1,0 +1,1 @@
+from tests.emulator import data_home, emulator, phone  # noqa: F401
