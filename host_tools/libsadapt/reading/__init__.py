@@ -1,8 +1,19 @@
 """Instrument files, folders and tables of labels, read as `Spectra`."""
 
-from libsadapt.reading.inputs import Input, read, read_each, survey
+from libsadapt.reading.converting import convert
+from libsadapt.reading.inputs import read, read_each
 from libsadapt.reading.options import ReadOptions
 from libsadapt.reading.recording import Recording
+from libsadapt.reading.surveying import Input, survey
 from libsadapt.reading.writing import write_npz
 
-__all__ = ["Input", "ReadOptions", "Recording", "read", "read_each", "survey", "write_npz"]
+__all__ = [
+    "Input",
+    "ReadOptions",
+    "Recording",
+    "convert",
+    "read",
+    "read_each",
+    "survey",
+    "write_npz",
+]

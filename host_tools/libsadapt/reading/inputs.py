@@ -1,58 +1,65 @@
 """From what the user names to spectra."""
 
+from collections import defaultdict
 from collections.abc import Sequence
-from pathlib import Path
 
-import numpy as np
-
-from libsadapt.errors import InputError
-from libsadapt.reading.formats import read_file
+from libsadapt.progress import log
 from libsadapt.reading.merging import on_axis_of, same_axis, stacked
 from libsadapt.reading.options import DEFAULT_OPTIONS, ReadOptions
 from libsadapt.reading.recording import Recording, listed
+from libsadapt.reading.spots import averaged
+from libsadapt.reading.surveying import Input, survey
 from libsadapt.spectra import Preparation, Spectra
 
-Input = str | Path | Spectra
 WHOLE_AXIS = Preparation()
-
-
-def survey(*inputs: Input, options: ReadOptions = DEFAULT_OPTIONS) -> list[Recording]:
-    """What each file holds."""
-    recordings = []
-    for given in inputs:
-        if isinstance(given, Spectra):
-            recording = Recording(None, "in memory", given)
-        else:
-            recording = read_file(Path(given), options)
-        spectra = recording.spectra
-        if not len(spectra):
-            raise InputError(f"{spectra.name}: holds no spectra")
-        if spectra.source is None:
-            recording = recording.changed(source=np.broadcast_to(spectra.name, len(spectra)))
-        if spectra.index is None:
-            recording = recording.changed(index=np.arange(len(spectra)))
-        recordings.append(recording)
-    return recordings
-
-
-def read_each(
-    *inputs: Input, options: ReadOptions = DEFAULT_OPTIONS, preparation: Preparation = WHOLE_AXIS
-) -> list[Spectra]:
-    """Spectra as recorded and in order. Neighbours on one axis are one set."""
-    runs: list[list[Spectra]] = []
-    for recording in survey(*inputs, options=options):
-        if not runs or not same_axis(runs[-1][0].wavelength, recording.spectra.wavelength):
-            runs.append([])
-        runs[-1].append(recording.spectra)
-    return [stacked(run, _name(run)) for run in runs]
 
 
 def read(
     *inputs: Input, options: ReadOptions = DEFAULT_OPTIONS, preparation: Preparation = WHOLE_AXIS
 ) -> Spectra:
-    """All the spectra as one set, on the axis of the first."""
-    sets = read_each(*inputs, options=options, preparation=preparation)
-    return stacked([on_axis_of(sets[0], spectra, preparation) for spectra in sets], _name(sets))
+    """Files, folders and spectra as one set, on the axis of the first. Large ones stay on disk.
+
+    Args:
+        inputs: paths of files or folders, or spectra.
+        options: how to read them.
+        preparation: which channels every file must cover, and the dust shots that a mean skips.
+    """
+    return as_one(by_axis(survey(*inputs, options=options)), options, preparation)
+
+
+def read_each(
+    *inputs: Input, options: ReadOptions = DEFAULT_OPTIONS, preparation: Preparation = WHOLE_AXIS
+) -> list[Spectra]:
+    """As `read`, but with no resampling: a set for each run of files that share an axis."""
+    sets = by_axis(survey(*inputs, options=options))
+    return [as_one([spectra], options, preparation) for spectra in sets]
+
+
+def by_axis(recordings: Sequence[Recording]) -> list[Spectra]:
+    """Stack neighbours that share an axis, and log each notice once."""
+    runs: list[list[Spectra]] = []
+    notices = defaultdict(list)
+    for recording in recordings:
+        spectra = recording.spectra
+        if not runs or not same_axis(runs[-1][0].wavelength, spectra.wavelength):
+            runs.append([])
+        runs[-1].append(spectra)
+        for notice in recording.notices:
+            notices[notice].append(spectra.name)
+    for notice, names in notices.items():
+        log.warning("%s: %s", listed(names, 2), notice)
+    return [stacked(run, _name(run)) for run in runs]
+
+
+def as_one(sets: Sequence[Spectra], options: ReadOptions, preparation: Preparation) -> Spectra:
+    """Resample to the first axis, stack, and average if that was asked for."""
+    first = sets[0]
+    if moved := [s.name for s in sets if not same_axis(first.wavelength, s.wavelength)]:
+        log.info("%s: resampled to the axis of %s", listed(moved, 2), first.name)
+    spectra = stacked([on_axis_of(first, part, preparation) for part in sets], _name(sets))
+    if options.average == "none":
+        return spectra
+    return averaged(spectra, options.average, preparation.drop_first)
 
 
 def _name(sets: Sequence[Spectra]) -> str:

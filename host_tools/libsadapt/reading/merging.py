@@ -15,7 +15,14 @@ from libsadapt.spectra.axis import LEAST_COVERAGE, Resampler
 # Axes that differ by less than this share of a channel were only rounded differently.
 ROUNDING = 0.02
 NOT_A_SHOT = -1
-UNKNOWN = {"label": "", "sample": "", "source": "", "index": 0, "shot": NOT_A_SHOT}
+UNKNOWN = {
+    "label": "",
+    "sample": "",
+    "source": "",
+    "index": 0,
+    "shot": NOT_A_SHOT,
+    "saturated": False,
+}
 
 
 def same_axis(first: Doubles, second: Doubles) -> bool:

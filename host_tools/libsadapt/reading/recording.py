@@ -28,6 +28,8 @@ class Recording:
         notices: what the reader left out or assumed.
         names: [N] what the file calls each spectrum, for joining a table of labels.
         unit: the unit of the axis, where the file states it.
+        folders: the folders between the input and the file, outermost first.
+        parts: the files that were joined, if there is one for each band.
     """
 
     path: Path | None
@@ -36,6 +38,8 @@ class Recording:
     notices: tuple[str, ...] = ()
     names: Names | None = None
     unit: str | None = None
+    folders: tuple[str, ...] = ()
+    parts: tuple[Path, ...] = ()
 
     @classmethod
     def of_shots(cls, path: Path, format: str, intensity: Array, wavelength: Array) -> "Recording":

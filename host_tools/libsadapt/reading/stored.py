@@ -106,6 +106,17 @@ class AbreastRows:
         return np.concatenate([table[rows] for table in self._tables], axis=1)
 
 
+class MirroredRows:
+    """A table with its channels in reverse."""
+
+    def __init__(self, table: StoredRows) -> None:
+        self._table = table
+        self.shape = table.shape
+
+    def __getitem__(self, rows: slice, /) -> Array:
+        return self._table[rows][:, ::-1]
+
+
 @dataclass(frozen=True)
 class UnpackedRows:
     """A table that can only be read from start to end, so is spooled when first needed.

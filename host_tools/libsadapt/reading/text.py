@@ -23,19 +23,25 @@ Cells = list[tuple[int, list[str]]]
 
 def read_text(path: Path) -> str:
     """A file's text, in UTF-8, UTF-16 or Windows' western encoding."""
-    match = charset_normalizer.from_path(path, cp_isolation=ENCODINGS, threshold=1e9).best()
+    with blaming(path, "text"):
+        # Rows of digits look like noise to the library, so nothing is rejected for that.
+        match = charset_normalizer.from_path(path, cp_isolation=ENCODINGS, threshold=1e9).best()
     if match is None or "\0" in (text := str(match)):
         raise InputError(f"{path}: is damaged, or is not text; if it is text, save it as UTF-8")
     return text
 
 
-def read_cells(path: Path) -> Cells:
-    """A small table's filled rows, each with its line number, without empty cells at the end."""
-    return read_sheets(path)[0] if path.suffix.lower() in WORKBOOKS else _delimited(path)
+def read_tables(path: Path) -> list[Cells]:
+    """For each sheet, its filled rows with their line numbers, less empty cells at their ends."""
+    if path.suffix.lower() in (".xls", ".ods"):
+        raise InputError(f"{path}: save it as .xlsx or .csv")
+    sheets = _sheets(path) if path.suffix.lower() in WORKBOOKS else [_delimited(path)]
+    if not any(sheets):
+        raise NotSpectraError(f"{path}: is empty")
+    return list(filter(None, sheets))
 
 
-def read_sheets(path: Path) -> list[Cells]:
-    """The cells of each visible sheet that has any, as text."""
+def _sheets(path: Path) -> list[Cells]:
     import openpyxl
 
     with blaming(path, "an .xlsx workbook"), path.open("rb") as file, warnings.catch_warnings():
@@ -50,10 +56,8 @@ def read_sheets(path: Path) -> list[Cells]:
             for number, row in enumerate(sheet.iter_rows(), 1):
                 refuse_above(MOST_TABLE_CELLS, count := count + len(row), "cells", path)
                 rows.append((number, [_shown(cell) for cell in row]))
-            if sheet.sheet_state == "visible" and (filled := _filled(rows)):
-                sheets.append(filled)
-    if not sheets:
-        raise NotSpectraError(f"{path}: is empty")
+            if sheet.sheet_state == "visible":
+                sheets.append(_filled(rows))
     return sheets
 
 

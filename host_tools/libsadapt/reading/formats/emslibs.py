@@ -10,19 +10,18 @@ import h5py
 import numpy as np
 from natsort import natsorted
 
-from libsadapt.arrays import Array, Doubles, Names
+from libsadapt.arrays import Array, Doubles
 from libsadapt.errors import InputError
 from libsadapt.reading.axis_file import read_axis
 from libsadapt.reading.formats.npz import as_names
+from libsadapt.reading.labels.table import TEST_LABELS, read_label_list
 from libsadapt.reading.limits import MOST_SPECTRA, refuse_above, refuse_huge_shape
 from libsadapt.reading.options import ReadOptions
 from libsadapt.reading.recording import NotSpectraError, Recording, blaming
 from libsadapt.reading.stored import STRIP_BYTES, StackedRows, UnpackedRows, bounds
-from libsadapt.reading.text import read_cells
 from libsadapt.spectra import Spectra, StoredRows
 
 FORMAT = "an HDF5 file"
-TEST_LABELS = "test_labels.csv"
 
 
 def read(path: Path, options: ReadOptions) -> Recording:
@@ -41,32 +40,17 @@ def read(path: Path, options: ReadOptions) -> Recording:
         refuse_huge_shape(*intensity.shape, path)
         label = as_names(_joined(path, file, "Class")) if "Class" in file else None
         names = [dataset.name.rpartition("/")[2] for dataset in datasets]
+        simulated = bool(file.attrs.get("simulated", False))
     sample, notices = None, []
     if group == "Spectra":
         sample = np.repeat(names, [part.shape[0] for part in parts])
-    elif label is None and (table := labels_beside(path, options)):
-        label = _test_labels(table, path, intensity.shape[0])
+    elif label is None and not options.labels and (table := path.with_name(TEST_LABELS)).is_file():
+        label = read_label_list(table, intensity.shape[0], path)
         notices.append(f"labels are from {table}")
-    spectra = Spectra(intensity, wavelength, label=label, sample=sample, name=str(path))
+    spectra = Spectra(
+        intensity, wavelength, label=label, sample=sample, name=str(path), simulated=simulated
+    )
     return Recording(path, "EMSLIBS HDF5", spectra, tuple(notices))
-
-
-def labels_beside(path: Path, options: ReadOptions) -> Path | None:
-    """The headerless list of a test file's classes, if there is one."""
-    table = Path(options.labels) if options.labels else path.with_name(TEST_LABELS)
-    return table if table.is_file() and all(len(row) == 1 for _, row in read_cells(table)) else None
-
-
-def _test_labels(table: Path, path: Path, count: int) -> Names:
-    labels = [row[0] for _, row in read_cells(table)]
-    if len(labels) == count + 1 and not labels[0][0].isdigit():
-        del labels[0]
-    if len(labels) != count:
-        raise InputError(f"{table}: has {len(labels):,} labels, but {path} has {count:,} spectra")
-    try:
-        return as_names(np.array(labels, np.float64))
-    except ValueError:
-        return np.array(labels)
 
 
 def _datasets(file: h5py.File, name: str) -> list[h5py.Dataset]:

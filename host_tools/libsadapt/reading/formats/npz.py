@@ -18,7 +18,7 @@ from libsadapt.spectra import Spectra, StoredRows
 VERSION_KEY = "libsadapt_format"
 VERSION = 1
 # Other people's archives may mean anything by these, so they count only beside our version.
-OWN_KEYS = ("shot",)
+OWN_KEYS = ("shot", "saturated")
 
 
 def read(path: Path, options: ReadOptions) -> Recording:

@@ -1,0 +1,35 @@
+"""`libsadapt convert`"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from libsadapt import reading as files
+from libsadapt.cli.app import app
+from libsadapt.cli.reading_options import with_reading
+from libsadapt.reading import ReadOptions
+
+
+@app.command()
+@with_reading
+def convert(
+    inputs: Annotated[list[Path], typer.Argument(metavar="INPUT...", help="Files or folders.")],
+    out: Annotated[Path, typer.Option(help="The .npz to write.")],
+    reading: ReadOptions,
+    resample: Annotated[
+        bool, typer.Option("--resample", help="Move spectra on other axes to the first.")
+    ] = False,
+    drop_first: Annotated[
+        int, typer.Option(min=0, help="Dust shots at each spot that --average leaves out.")
+    ] = 0,
+) -> None:
+    """Gather instrument files and their labels in one .npz, with the values as recorded."""
+    spectra = files.convert(
+        *inputs, out=out, options=reading, resample=resample, drop_first=drop_first
+    )
+    axis = spectra.wavelength
+    typer.echo(
+        f"Wrote {out}: {len(spectra):,} {'spectrum' if len(spectra) == 1 else 'spectra'} of "
+        f"{len(axis):,} channels, {axis.min():.2f} to {axis.max():.2f} nm"
+    )

@@ -1,0 +1,58 @@
+"""Any files as one .npz."""
+
+import zipfile
+from pathlib import Path
+
+from libsadapt.errors import InputError
+from libsadapt.reading.formats.npz import VERSION_KEY
+from libsadapt.reading.inputs import as_one, by_axis
+from libsadapt.reading.merging import same_axis
+from libsadapt.reading.options import DEFAULT_OPTIONS, ReadOptions
+from libsadapt.reading.recording import blaming
+from libsadapt.reading.surveying import Input, survey
+from libsadapt.reading.writing import write_npz
+from libsadapt.spectra import Preparation, Spectra
+
+
+def convert(
+    *inputs: Input,
+    out: str | Path,
+    options: ReadOptions = DEFAULT_OPTIONS,
+    resample: bool = False,
+    drop_first: int = 0,
+) -> Spectra:
+    """Write the values as recorded, with their labels, and return what was written.
+
+    Args:
+        inputs: paths of files or folders, or spectra.
+        out: the .npz to write.
+        options: how to read the inputs.
+        resample: move spectra on other axes to the first, where they would be refused.
+        drop_first: the dust shots at each spot that an average leaves out.
+    """
+    out = Path(out)
+    if out.suffix.lower() != ".npz":
+        raise InputError(f"{out}: the output's name must end in .npz")
+    if drop_first and options.average == "none":
+        raise InputError("--drop-first needs --average; without it, every shot is kept")
+    if any(not isinstance(i, Spectra) and Path(i).resolve() == out.resolve() for i in inputs):
+        raise InputError(f"{out}: is an input, so it cannot be the output")
+    folders = [Path(i).resolve() for i in inputs if not isinstance(i, Spectra)]
+    if out.exists() and set(folders) & set(out.resolve().parents) and not _is_conversion(out):
+        raise InputError(f"{out}: is among the inputs, so it cannot be the output")
+    first, *others = sets = by_axis(survey(*inputs, options=options, without=[out]))
+    for spectra in others:
+        if not resample and not same_axis(first.wavelength, spectra.wavelength):
+            raise InputError(
+                f"{spectra.name}: has another axis than {first.name}, and an .npz has only one. "
+                "Convert them apart, or pass --resample"
+            )
+    spectra = as_one(sets, options, Preparation(drop_first=drop_first))
+    write_npz(spectra, out)
+    return spectra
+
+
+def _is_conversion(path: Path) -> bool:
+    """Whether an earlier run wrote this file, which is then no input of the next."""
+    with blaming(path, "an .npz file"), zipfile.ZipFile(path) as archive:
+        return {f"{VERSION_KEY}.npy", "source.npy"} <= set(archive.namelist())

@@ -1,0 +1,1 @@
+"""Labels, samples and compositions: from tables and from the names of folders."""

@@ -1,0 +1,167 @@
+"""Compositions as laboratories report them, in wt.%."""
+
+import math
+import re
+import unicodedata
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from libsadapt.arrays import Doubles
+from libsadapt.errors import InputError
+from libsadapt.reading.labels.columns import Column, named
+from libsadapt.reading.notation import NUMBER_LIKE, decimal_mark, is_missing, parse_number
+from libsadapt.reading.options import ReadOptions
+from libsadapt.reading.recording import listed
+
+_SYMBOLS = (
+    "H Li Be B C N O F Na Mg Al Si P S Cl K Ca Sc Ti V Cr Mn Fe Co Ni Cu Zn Ga Ge As Se Br Rb Sr "
+    "Y Zr Nb Mo Ru Rh Pd Ag Cd In Sn Sb Te I Cs Ba La Ce Pr Nd Sm Eu Gd Tb Dy Ho Er Tm Yb Lu Hf "
+    "Ta W Re Os Ir Pt Au Hg Tl Pb Bi Th U"
+)
+ELEMENTS = {symbol.casefold(): symbol for symbol in _SYMBOLS.split()}
+FORMULA = re.compile(r"([a-z]{1,2}?)(?:(\d?)o(\d{0,2})([+-]?))?[\W_]*(t|tot|total|\*)?\W*")
+UNIT = re.compile(
+    r"[\s_,(\[/]*(?:(?:wt|mass|weight|w/w)\W*(?:%|pct|percent)?|%|pct|percent|ppm|mg/kg|[μu]g/g|ppb)"
+    r"[\s)\]]*$"
+)
+TO_PERCENT = {"percent": 1.0, "fraction": 100.0, "ppm": 1e-4, "ppb": 1e-7}
+CELL = re.compile(r"([<≤>≥]?)[=~≈*(\s]*(.*?)[*)\s]*(?:(?:±|\+/-).*?)?(%|ppm)?\**")
+NOT_MEASURED = re.compile(r"n\.?\s?[adr]\.?|<?\s?(b\.?d\.?l?\.?|lod|dl|loq)|tr\.?|trace|n/d", re.I)
+
+
+@dataclass(frozen=True, eq=False)
+class Analyses:
+    """[rows, oxides] in wt.%, and what was assumed to get there."""
+
+    oxides: tuple[str, ...]
+    composition: Doubles
+    columns: list[Column]
+    notices: list[str]
+
+
+def formula(heading: str) -> str | None:
+    """The element or oxide that heads a column, spelled as chemists do."""
+    bare = UNIT.sub("", _folded(heading))
+    if bare in ELEMENTS:
+        return ELEMENTS[bare]
+    match = FORMULA.fullmatch(bare)
+    # `No.` and `Lot` are not formulas.
+    if not match or match[1] not in ELEMENTS or re.fullmatch(r"no\W*|[a-z]o?t", bare):
+        return None
+    oxygen = "" if match[3] is None else f"{match[2]}O{match[3]}{match[4]}"
+    return ELEMENTS[match[1]] + oxygen + ("T" if match[5] else "")
+
+
+def is_oxide(heading: str) -> bool:
+    """Whether a heading is an oxide's formula."""
+    return "O" in (formula(heading) or "")[1:]
+
+
+def read_analyses(columns: list[Column], options: ReadOptions, path: Path) -> Analyses:
+    """The analytes among `columns`. Empty ones are left out."""
+    chosen = _chosen(columns, options, path)
+    numbers = [
+        ["", *filter(NUMBER_LIKE.fullmatch, (_parts(cell)[1] for cell in column.cells))]
+        for _, column in chosen
+    ]
+    mark = decimal_mark(numbers, options, path)
+    values = np.empty((len(columns[0].cells) if columns else 0, len(chosen)))
+    scales = np.empty_like(values)
+    for place, (_, column) in enumerate(chosen):
+        for row in range(len(values)):
+            values[row, place], scales[row, place] = _value(column, row, mark, path)
+    notices = []
+    if below := sum(_parts(cell)[0] in ("<", "≤") for _, c in chosen for cell in c.cells):
+        notices.append(f"values below a detection limit count as half of it ({below:,})")
+    if negative := np.count_nonzero(values < 0):
+        notices.append(f"negative values count as unknown ({negative:,})")
+        values[values < 0] = np.nan
+    unstated = np.isnan(scales) & ~np.isnan(values)
+    if unstated.any():
+        unit: str = options.composition_unit
+        if unit == "auto":
+            unit = _unit(np.where(unstated, values, np.nan), [name for name, _ in chosen], path)
+        scales[unstated] = TO_PERCENT[unit]
+        if unit == "fraction":
+            notices.append("its compositions are fractions, and were multiplied by 100")
+            for row, place in np.argwhere(unstated & (values > 1.05)):
+                scales[row, place] = 1.0
+                where = _where(chosen[place][1], row)
+                notices.append(f"{where}, which is no fraction, so it was taken as percent")
+    values *= scales
+    if (values > 105).any():
+        row, place = np.argwhere(values > 105)[0]
+        raise InputError(
+            f"{path}: {_where(chosen[place][1], row)}, which is over 100 wt.%. Put ppm in the "
+            "column's heading, pass --composition-unit ppm, or choose columns with --oxides"
+        )
+    filled = np.flatnonzero(~np.isnan(values).all(axis=0))
+    oxides = tuple(chosen[place][0] for place in filled)
+    if twice := sorted({oxide for oxide in oxides if oxides.count(oxide) > 1}):
+        raise InputError(f"{path}: has two columns for {listed(twice)}; choose with --oxides")
+    return Analyses(oxides, values[:, filled], [column for _, column in chosen], notices)
+
+
+def _folded(text: str) -> str:
+    return unicodedata.normalize("NFKC", text).casefold().strip()
+
+
+def _chosen(columns: list[Column], options: ReadOptions, path: Path) -> list[tuple[str, Column]]:
+    found = [(name, column) for column in columns if (name := formula(column.heading))]
+    if not options.oxides:
+        # Beside an X, a Y is a position on the stage, not yttrium.
+        staged = any(_folded(column.heading) == "x" for column in columns)
+        return [
+            (name, column)
+            for name, column in found
+            if column.heading not in ("y", "n", "i") and not (staged and column.heading == "Y")
+        ]
+    chosen = []
+    for wanted in options.oxides:
+        exact = any(_folded(column.heading) == _folded(wanted) for column in columns)
+        alike = [column for name, column in found if name == formula(wanted)]
+        column = alike[0] if alike and not exact else named(columns, wanted, path)
+        chosen.append((formula(column.heading) or column.heading, column))
+    return chosen
+
+
+def _parts(cell: str) -> tuple[str, str, str]:
+    """A cell's sign of inequality, its number and its unit."""
+    match = CELL.fullmatch(cell)
+    return (match[1], match[2], match[3] or "") if match else ("", cell, "")
+
+
+def _value(column: Column, row: int, mark: str, path: Path) -> tuple[float, float]:
+    """A cell's number, and its factor to wt.% if the cell or its heading states a unit."""
+    cell = column.cells[row]
+    if is_missing(cell) or NOT_MEASURED.fullmatch(cell):
+        return math.nan, math.nan
+    bound, digits, unit = _parts(cell)
+    if (number := parse_number(digits, mark)) is None:
+        raise InputError(f"{path}: {_where(column, row)}, which is not a number")
+    if not unit and (stated := UNIT.search(_folded(column.heading))):
+        unit = stated[0]
+    scale = math.nan if not unit else 1.0
+    if re.search("ppm|ppb|g/", unit):
+        scale = TO_PERCENT["ppb" if "ppb" in unit else "ppm"]
+    return number / 2 if bound in ("<", "≤") else number, scale
+
+
+def _unit(values: Doubles, names: list[str], path: Path) -> str:
+    """Percent or fraction. Small numbers are fractions only if a rock's oxides add up to one."""
+    known = values[~np.isnan(values).all(axis=1)]
+    if np.mean(np.nanmax(known, axis=1) > 1.05) > 0.1:
+        return "percent"
+    whole = 0.75 < np.median(np.nansum(known, axis=1)) < 1.05
+    if whole and "SiO2" in names and np.nanmax(np.append(known[:, names.index("SiO2")], 0)) > 0.3:
+        return "fraction"
+    raise InputError(
+        f"{path}: its compositions are nearly all below 1, so may be fractions or percent; "
+        "say which with --composition-unit fraction or --composition-unit percent"
+    )
+
+
+def _where(column: Column, row: int) -> str:
+    return f"line {column.lines[row]} has {column.cells[row][:40]!r} for {column.heading}"

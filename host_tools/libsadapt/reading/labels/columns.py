@@ -1,0 +1,71 @@
+"""Columns of text about spectra, and what their headings mean."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from libsadapt.errors import InputError
+from libsadapt.reading.notation import is_missing
+from libsadapt.reading.recording import listed
+
+_END = r"[\W_]*(?:name|id|no|nr|number|label|type)?\W*"
+# In order of preference.
+LABEL_WORDS = ("label", "class", "material", "lithology", "rock", "mineral", "alloy", "category")
+LABEL = re.compile(rf"\W*({'|'.join(LABEL_WORDS)}|type)(?:s|es)?{_END}", re.IGNORECASE)
+SAMPLE = re.compile(r"\W*(sample|specimen)s?[\W_]*(?:name|id|no|nr|number)?\W*", re.IGNORECASE)
+NAMES = re.compile(
+    rf"\W*(?:file|path|folder|name|sample|specimen|target|spectrum|standard|id)s?{_END}",
+    re.IGNORECASE,
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    """A heading, its cells, and the line that each is on."""
+
+    heading: str
+    cells: list[str]
+    lines: list[int]
+
+    @property
+    def is_names(self) -> bool:
+        """Whether it is headed as names are, or not at all."""
+        return not self.heading or bool(NAMES.fullmatch(self.heading))
+
+    def take(self, rows: list[int]) -> "Column":
+        """Only these rows."""
+        return Column(self.heading, [self.cells[r] for r in rows], [self.lines[r] for r in rows])
+
+    def texts(self) -> list[str]:
+        """The cells as names, "" where missing. `Na` is sodium, and `None` may be a class."""
+        blank = [cell not in ("Na", "None", "none") and is_missing(cell) for cell in self.cells]
+        return [
+            "" if missing else re.sub(r"^(\d+)\.0$", r"\1", cell)
+            for cell, missing in zip(self.cells, blank, strict=True)
+        ]
+
+
+def named(columns: list[Column], heading: str, path: Path) -> Column:
+    """The column that the user asked for, in any letter case."""
+    for column in columns:
+        if column.heading.casefold() == heading.strip().casefold():
+            return column
+    headings = listed([column.heading for column in columns if column.heading], 20)
+    raise InputError(f"{path}: has no column {heading!r}; it has {headings or 'no headings'}")
+
+
+def label_column(columns: list[Column], chosen: str | None, path: Path) -> Column | None:
+    """The column that names the material."""
+    if chosen:
+        return named(columns, chosen, path)
+    for word in (*LABEL_WORDS, "type"):
+        for column in columns:
+            match = LABEL.fullmatch(column.heading)
+            if match and match[1].casefold() == word and any(column.texts()):
+                return column
+    return None
+
+
+def sample_column(columns: list[Column]) -> Column | None:
+    """The column that names the physical specimen."""
+    return next((c for c in columns if SAMPLE.fullmatch(c.heading) and any(c.texts())), None)

@@ -1,0 +1,173 @@
+"""Giving spectra what a table says of them."""
+
+from collections import Counter
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from libsadapt.arrays import Doubles, Indices
+from libsadapt.errors import InputError
+from libsadapt.progress import log
+from libsadapt.reading.bands import without_band
+from libsadapt.reading.labels.matching import START, Aliases, Match, match_names, name_starts
+from libsadapt.reading.labels.table import LabelTable
+from libsadapt.reading.merging import composition_of
+from libsadapt.reading.recording import Recording, listed
+
+FILE, SPECTRUM, SAMPLE = "file name", "spectrum's name", "sample"
+FOLDERS = ("folder", "folder above", "folder two above")
+
+
+@dataclass(frozen=True, eq=False)
+class _Facts:
+    """What the rows of one name agree on."""
+
+    label: str
+    sample: str
+    composition: Doubles
+    conflicts: tuple[str, ...]
+
+
+def join_table(
+    recordings: list[Recording], table: LabelTable, *, by_sample: bool
+) -> tuple[list[Recording], set[str]]:
+    """The recordings with the table's facts, and the kinds of name by which they were found."""
+    subjects, places = [], []
+    for recording in recordings:
+        aliases, which = _subjects(recording)
+        places.append(which + len(subjects))
+        subjects += [{SAMPLE: a[SAMPLE]} if by_sample and a[SAMPLE][0] else a for a in aliases]
+
+    @cache
+    def facts(rows: tuple[int, ...]) -> _Facts:
+        return _facts(table, rows)
+
+    matches = match_names(subjects, table.keys, lambda rows: not facts(rows).conflicts, table.path)
+    if not any(matches):
+        theirs = listed([cell for key in table.keys[:1] for cell in key.cells if cell], 3)
+        raise InputError(
+            f"{table.path}: none of its names ({theirs}) is that of a file, folder or sample "
+            f"({listed([_called(subject) for subject in subjects], 3)})"
+        )
+    found = [facts(match.rows) if match else None for match in matches]
+    _report(table, subjects, matches, found)
+    joined = [
+        _with_facts(recording, table, which, matches, found)
+        for recording, which in zip(recordings, places, strict=True)
+    ]
+    return joined, {match.kind for match in matches if match}
+
+
+def _subjects(recording: Recording) -> tuple[list[Aliases], Indices]:
+    """The names of each group of spectra that cannot be told apart, and each spectrum's group."""
+    shared: Aliases = {FILE: [], START: []}
+    for path in (*recording.parts, *filter(None, [recording.path])):
+        for file in dict.fromkeys((path.absolute(), without_band(path.absolute()))):
+            tails = ["/".join(file.parts[-depth:]) for depth in (4, 3, 2, 1)]
+            shared[FILE] += [*tails, *(tail.removesuffix(file.suffix) for tail in tails[-2:])]
+        shared[START] += name_starts(path.stem)
+        shared |= {
+            kind: [up.name] for kind, up in zip(FOLDERS, path.absolute().parents, strict=False)
+        }
+    count, sample = len(recording.spectra), recording.spectra.sample
+    blank = np.full(count, "")
+    pairs = np.stack([blank if names is None else names for names in (recording.names, sample)], 1)
+    unique, which = np.unique(pairs, axis=0, return_inverse=True)
+    return [
+        {
+            SPECTRUM: [name],
+            SAMPLE: [own, own.rpartition("/")[2]],
+            **shared,
+            START: name_starts(name) + shared[START],
+        }
+        for name, own in unique.tolist()
+    ], which.reshape(-1)
+
+
+def _facts(table: LabelTable, rows: tuple[int, ...]) -> _Facts:
+    texts, conflicts = [], []
+    for column in (table.label, table.sample):
+        values = set(column.take(list(rows)).texts()) - {""} if column else set()
+        texts.append(min(values) if len(values) == 1 else "")
+        if column and column is table.label and len(values) > 1:
+            conflicts.append(column.heading)
+    analyses = table.analyses.composition[list(rows)]
+    low, high = np.fmin.reduce(analyses), np.fmax.reduce(analyses)
+    differ = high > low * (1 + 1e-9)
+    conflicts += [oxide for oxide, bad in zip(table.analyses.oxides, differ, strict=True) if bad]
+    return _Facts(texts[0], texts[1], np.where(differ, np.nan, low), tuple(conflicts))
+
+
+def _with_facts(
+    recording: Recording,
+    table: LabelTable,
+    which: Indices,
+    matches: list[Match | None],
+    found: list[_Facts | None],
+) -> Recording:
+    spectra, analytes = recording.spectra, table.analyses.oxides
+    blank = np.full(len(spectra), "")
+    label = (blank if spectra.label is None else spectra.label).astype(object)
+    sample = (blank if spectra.sample is None else spectra.sample).astype(object)
+    oxides = tuple(dict.fromkeys((*spectra.oxides, *analytes)))
+    composition = composition_of(spectra, oxides)
+    for subject in np.unique(which):
+        if not (match := matches[subject]) or not (facts := found[subject]):
+            continue
+        rows = which == subject
+        if table.label:
+            label[rows] = facts.label
+        if facts.sample:
+            sample[rows] = facts.sample
+        elif match.kind not in (FILE, SAMPLE) and match.column.is_names:
+            sample[rows] = match.name
+        composition[np.ix_(rows, [oxides.index(oxide) for oxide in analytes])] = facts.composition
+    fields: dict[str, Any] = {"sample": sample} if any(sample) else {}
+    if table.label:
+        fields["label"] = label
+    if oxides:
+        fields |= {"composition": composition, "oxides": oxides}
+    return recording.changed(**fields)
+
+
+def _called(subject: Aliases, kind: str = FILE) -> str:
+    names = subject.get(kind, [])[-1:] + subject.get(SAMPLE, []) + subject.get(FILE, [])[-1:]
+    return next(filter(None, names), "unnamed spectra")
+
+
+def _report(
+    table: LabelTable,
+    subjects: list[Aliases],
+    matches: list[Match | None],
+    found: list[_Facts | None],
+) -> None:
+    made = [match for match in matches if match]
+    (kind, key), _ = Counter((match.kind, match.column) for match in made).most_common(1)[0]
+    taken = [f"labels from {table.label.heading!r}"] if table.label else []
+    taken += [", ".join(table.analyses.oxides)] if table.analyses.oxides else []
+    log.info(
+        "%s: %s; %r is matched with the %s", table.path, " and ".join(taken), key.heading, kind
+    )
+    for notice in table.analyses.notices:
+        log.warning("%s: %s", table.path, notice)
+    called = FILE if kind == START else kind
+    lost = [_called(s, called) for s, match in zip(subjects, matches, strict=True) if not match]
+    if lost:
+        log.warning("%s: has no row for %s", table.path, listed(list(dict.fromkeys(lost)), 20))
+    used = {row for match in made for row in match.rows}
+    unused = [cell for row, cell in enumerate(key.cells) if cell and row not in used]
+    if unused:
+        log.warning("%s: no spectra for %s", table.path, listed(list(dict.fromkeys(unused)), 20))
+    conflicts = {
+        m: f.conflicts for m, f in zip(matches, found, strict=True) if m and f and f.conflicts
+    }
+    for match, headings in conflicts.items():
+        log.warning(
+            "%s: lines %s are all for %s but disagree on %s, which are left unknown",
+            table.path,
+            listed([match.column.lines[row] for row in match.rows]),
+            match.name,
+            listed(headings),
+        )

@@ -1,0 +1,137 @@
+"""A spreadsheet of labels and compositions."""
+
+from collections import Counter
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from libsadapt.arrays import Names
+from libsadapt.errors import InputError
+from libsadapt.reading.labels.analytes import Analyses, formula, read_analyses
+from libsadapt.reading.labels.columns import (
+    LABEL,
+    NAMES,
+    Column,
+    label_column,
+    named,
+    sample_column,
+)
+from libsadapt.reading.limits import MOST_TABLE_BYTES, refuse_above
+from libsadapt.reading.notation import NUMBER_LIKE
+from libsadapt.reading.options import ReadOptions
+from libsadapt.reading.recording import listed
+from libsadapt.reading.text import Cells, read_tables
+
+TEST_LABELS = "test_labels.csv"
+HEADER_WITHIN = 50
+UNIT_WORDS = ("%", "ppm", "ppb", "mg/kg", "g/g")
+
+
+@dataclass(frozen=True, eq=False)
+class LabelTable:
+    """What a table says on each row, and the columns that may name the row's spectra."""
+
+    path: Path
+    keys: list[Column]
+    label: Column | None
+    sample: Column | None
+    analyses: Analyses
+
+    @classmethod
+    def read(cls, path: Path, options: ReadOptions) -> "LabelTable":
+        """Read the first sheet that has labels or analytes."""
+        refuse_above(MOST_TABLE_BYTES, path.stat().st_size, "bytes", path)
+        sheets = read_tables(path)
+        rows = next((rows for rows in sheets if _header(rows, options)[1] > 1), sheets[0])
+        columns = _columns(rows, options, path)
+        label = label_column(columns, options.label_column, path)
+        analyses = read_analyses([c for c in columns if c is not label], options, path)
+        if not label and not analyses.oxides:
+            raise InputError(
+                f"{path}: no column is headed label, class or material, or by a formula such as "
+                f"SiO2; it has {listed([c.heading for c in columns], 20)}. Name one with "
+                "--label-column or --oxides"
+            )
+        others = [c for c in columns if c not in analyses.columns and any(c.cells)]
+        keys = [c for c in others if c is not label or c.is_names] or others
+        if options.key_column:
+            keys = [named(columns, options.key_column, path)]
+        return cls(path, keys, label, sample_column(columns), analyses)
+
+
+def is_label_list(path: Path) -> bool:
+    """Whether a table is one column, so can only be matched with spectra by position."""
+    refuse_above(MOST_TABLE_BYTES, path.stat().st_size, "bytes", path)
+    return all(len(cells) == 1 for rows in read_tables(path) for _, cells in rows)
+
+
+def read_label_list(path: Path, count: int, spectra: object) -> Names:
+    """One label on each line, for `count` spectra."""
+    rows = read_tables(path)[0]
+    if len(rows) == count + 1 and not NUMBER_LIKE.fullmatch(rows[0][1][0]):
+        del rows[0]
+    if len(rows) != count:
+        raise InputError(f"{path}: has {len(rows):,} labels, but {spectra} has {count:,} spectra")
+    labels = Column("", [cells[0] for _, cells in rows], []).texts()
+    if all(map(NUMBER_LIKE.fullmatch, labels)) and "," not in "".join(labels):
+        labels = [f"{float(label):.15g}" for label in labels]
+    return np.array(labels)
+
+
+def _header(rows: Cells, options: ReadOptions) -> tuple[int, int]:
+    """The row most like a header, and how many known headings it has."""
+    wanted = {
+        heading.casefold()
+        for heading in (options.key_column, options.label_column, *options.oxides)
+        if heading
+    }
+
+    def score(cells: list[str]) -> int:
+        if len(cells) < 2:
+            return 0
+        formulas = sum(bool(formula(cell)) for cell in cells)
+        words = sum(
+            bool(cell.casefold() in wanted or LABEL.fullmatch(cell) or NAMES.fullmatch(cell))
+            for cell in cells
+        )
+        return formulas + 2 * words
+
+    scores = [score(cells) for _, cells in rows[:HEADER_WITHIN]]
+    if best := max(scores):
+        return scores.index(best), best
+    widths = [len(cells) for _, cells in rows]
+    return widths.index(Counter(widths).most_common(1)[0][0]), 0
+
+
+def _columns(rows: Cells, options: ReadOptions, path: Path) -> list[Column]:
+    start = _header(rows, options)[0]
+    headings = rows[start][1]
+    # A lone cell is a footnote or a subheading, or else a name of which nothing is said.
+    body = [
+        (line, cells) for line, cells in rows[start + 1 :] if len(cells) > 1 and cells != headings
+    ]
+    if body and _is_units(body[0][1]):
+        units = body.pop(0)[1] + [""] * len(headings)
+        headings = [
+            f"{heading} {unit}".strip() if formula(heading) else heading
+            for heading, unit in zip(headings, units, strict=False)
+        ]
+    for line, cells in body:
+        if len(cells) > len(headings) and NUMBER_LIKE.fullmatch(cells[len(headings)]):
+            raise InputError(
+                f"{path}: line {line} has more cells than there are headings; "
+                "a comma within a cell needs quotes around it"
+            )
+    lines = [line for line, _ in body]
+    return [
+        Column(heading, [cells[place] if place < len(cells) else "" for _, cells in body], lines)
+        for place, heading in enumerate(headings)
+    ]
+
+
+def _is_units(cells: list[str]) -> bool:
+    filled = [cell for cell in cells[1:] if cell]
+    return not any(character.isdigit() for character in "".join(filled)) and any(
+        word in cell for cell in filled for word in UNIT_WORDS
+    )

@@ -1,0 +1,182 @@
+"""A column of wavelengths, and a column for each spectrum."""
+
+import math
+import re
+from collections import Counter
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from libsadapt.arrays import Doubles
+from libsadapt.errors import InputError
+from libsadapt.reading.axis_check import LEAST_CHANNELS, is_axis, is_counting, stated_unit
+from libsadapt.reading.grid import Grid
+from libsadapt.reading.labels.analytes import is_oxide
+from libsadapt.reading.labels.columns import LABEL, SAMPLE, Column
+from libsadapt.reading.layouts.sheet import Sheet
+from libsadapt.reading.recording import NotSpectraError
+
+WAVELENGTH = re.compile(r"\W*(wave|wl\b|wvl|lambda|λ|nm\b|wellenl|longueur)", re.IGNORECASE)
+UNITS = re.compile(r"[(\[].*[)\]]|nm|[µμu]m|å|counts?|cts|a\.? ?u\.?|%|[-=_]*", re.IGNORECASE)
+# A first or last line this many steps from its neighbour is a heading or a setting.
+FAR_STEPS = 50
+
+
+@dataclass(frozen=True, eq=False)
+class InColumns:
+    """The rows that hold channels, and the column that holds their wavelengths."""
+
+    grid: Grid
+    rows: list[int]
+    column: int
+    axis: Doubles
+
+    @classmethod
+    def find(cls, grid: Grid) -> "InColumns | None":
+        """The axis that runs down the grid, if there is one."""
+        numeric = [row for row, count in enumerate(grid.counts) if count > 1]
+        if len(numeric) < LEAST_CHANNELS:
+            return None
+        middle = numeric[len(numeric) // 2]
+        first = next(column for column, cell in enumerate(grid.cells(middle)) if cell)
+        found = cls._at(grid, numeric, first)
+        if found and is_counting(found.axis) and grid.counts[middle] > 2:
+            return cls._at(grid, numeric, first + 1) or found
+        return found
+
+    @classmethod
+    def _at(cls, grid: Grid, numeric: list[int], column: int) -> "InColumns | None":
+        def value(row: int) -> float:
+            inside = 0 <= row < len(grid) and column < len(grid.values[row])
+            return grid.values[row][column] if inside else math.nan
+
+        rows = [row for row in numeric if not math.isnan(value(row))]
+        if len(rows) < LEAST_CHANNELS:
+            return None
+        reach = FAR_STEPS * np.median(np.abs(np.diff([value(row) for row in rows])))
+
+        def near(row: int, neighbour: int) -> bool:
+            return bool(abs(value(row) - value(neighbour)) <= reach)
+
+        start = next((a for a in rows if near(a, a + 1) or near(a, a + 2)), rows[0])
+        end = next((z for z in rows[::-1] if near(z, z - 1) or near(z, z - 2)), rows[-1])
+        while near(start - 1, start):
+            start -= 1
+        while near(end + 1, end):
+            end += 1
+        rows = [row for row in range(start, end + 1) if not math.isnan(value(row))]
+        axis = np.array([value(row) for row in rows])
+        return cls(grid, rows, column, axis) if is_axis(axis) else None
+
+    def sheet(self) -> Sheet:
+        """Read the spectra. Raises if a line among them is not as the others are."""
+        grid = self.grid
+        width = Counter(len(grid.values[row]) for row in self.rows).most_common(1)[0][0]
+        headings, about = self._headings(width)
+        table = np.full((len(self.rows), width), np.nan)
+        for channel, row in enumerate(self.rows):
+            table[channel, : len(grid.values[row])] = grid.values[row][:width]
+        columns = self._spectra_among(table, headings)
+        for row in self.rows:
+            grid.require_numbers(row, columns)
+            if len(grid.values[row]) > width and self._has_number_beyond(row, width):
+                raise grid.fault(row, f"has more numbers than the {width} of the other lines")
+        self._refuse_interruptions()
+        sheet = Sheet(
+            "columns",
+            self.axis,
+            table[:, columns].T,
+            headings[self.column],
+            [headings[column] for column in columns],
+            [column.take(columns) for column in about],
+        )
+        return _as_scans(sheet)
+
+    def _has_number_beyond(self, row: int, width: int) -> bool:
+        # Text first means a note beside the data, such as a setting and its value.
+        beyond = range(width, len(self.grid.values[row]))
+        return not set(beyond) & set(self.grid.words.get(row, ()))
+
+    def _headings(self, width: int) -> tuple[list[str], list[Column]]:
+        grid = self.grid
+        headings, units, about = None, "", []
+        for row in range(self.rows[0] - 1, -1, -1):
+            cells = grid.cells(row)
+            if grid.delimiter == " " and cells[0] == "#":
+                del cells[0]
+            if all(map(UNITS.fullmatch, cells)):
+                units += " " + "".join(cells[self.column :][:1])
+                continue
+            if len(grid.values[row]) == width - 1 == len(cells) and width > 2:
+                cells.insert(0, "")
+            if sum(map(bool, cells)) < max(2, width // 2):
+                if headings is None and grid.is_comment(row):
+                    continue
+                break
+            cells += [""] * (width - len(cells))
+            if width > 2 and (LABEL.fullmatch(cells[0]) or SAMPLE.fullmatch(cells[0])):
+                about.append(Column(cells[0], cells, [grid.line(row)] * len(cells)))
+            elif headings is None:
+                # Headings with spaces in them cannot be told apart where spaces separate cells.
+                aligned = grid.delimiter != " " or len(cells) == width
+                headings = cells if aligned else [""] * width
+                units += "" if aligned else " ".join(cells[:2])
+        headings = headings or [""] * width
+        headings[self.column] += units
+        return headings, about
+
+    def _spectra_among(self, table: Doubles, headings: list[str]) -> list[int]:
+        path, names = self.grid.path, headings[self.column + 1 :]
+        if not WAVELENGTH.match(headings[self.column]) and any(
+            is_oxide(name) or LABEL.fullmatch(name) for name in names
+        ):
+            raise NotSpectraError(f"{path}: is a table of labels; pass it with --labels")
+        columns = []
+        for column in range(self.column + 1, table.shape[1]):
+            values, heading = table[:, column], headings[column]
+            if np.array_equal(values, self.axis) or stated_unit(heading) == "pixels":
+                continue
+            if WAVELENGTH.match(heading) and is_axis(values):
+                raise InputError(
+                    f"{path}: column {column + 1} is a second, different axis; "
+                    "save the spectra of each axis as a file of their own"
+                )
+            if self._is_filled(column, values):
+                columns.append(column)
+        if not columns:
+            raise NotSpectraError(f"{path}: has wavelengths, but no column of intensities")
+        return columns
+
+    def _is_filled(self, column: int, values: Doubles) -> bool:
+        if not np.isnan(values).all():
+            return True
+        return self.grid.cells(self.rows[0], column + 1)[column].casefold() == "nan"
+
+    def _refuse_interruptions(self) -> None:
+        grid, first = self.grid, self.rows[0]
+        above = {tuple(grid.cells(row)) for row in range(first)}
+        for row in sorted(set(range(first, self.rows[-1])) - set(self.rows)):
+            if not grid.is_comment(row) and tuple(grid.cells(row)) not in above:
+                start = " ".join(grid.cells(row))[:40].strip()
+                raise grid.fault(row, f"has no wavelength, though it is among the data: {start!r}")
+
+
+def _as_scans(sheet: Sheet) -> Sheet:
+    """A kinetic series may be saved as one spectrum below the other."""
+    axis = sheet.wavelength
+    scans = int(np.count_nonzero(axis == axis[0]))
+    if (
+        scans == 1
+        or len(axis) % scans
+        or not (axis.reshape(scans, -1) == axis[: len(axis) // scans]).all()
+    ):
+        return sheet
+    rows = np.repeat(np.arange(len(sheet.names)), scans).tolist()
+    return replace(
+        sheet,
+        wavelength=axis[: len(axis) // scans],
+        intensity=sheet.intensity.reshape(len(rows), -1),
+        names=[sheet.names[row] for row in rows],
+        about=[column.take(rows) for column in sheet.about],
+        series=len(sheet.names) == 1,
+    )

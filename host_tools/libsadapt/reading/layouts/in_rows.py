@@ -1,0 +1,104 @@
+"""A row of wavelengths, and a row for each spectrum."""
+
+import re
+from dataclasses import dataclass
+from itertools import groupby, islice
+
+import numpy as np
+
+from libsadapt.arrays import Doubles
+from libsadapt.reading.axis_check import LEAST_CHANNELS, is_axis, is_counting
+from libsadapt.reading.grid import Grid
+from libsadapt.reading.labels.columns import Column
+from libsadapt.reading.layouts.sheet import Sheet
+from libsadapt.reading.notation import parse_number
+
+# 240.81, X240.81, wl_240.81 or 240.81 nm
+HEADING = re.compile(r"(\D*?)(\d[\d.,]*(?:[eE][-+]?\d+)?)(\D*)")
+ROWS_TRIED = 3
+
+
+@dataclass(frozen=True, eq=False)
+class InRows:
+    """The row that holds the wavelengths, and the cell at which they start."""
+
+    grid: Grid
+    header: int
+    start: int
+    axis: Doubles
+    affix: str
+
+    @classmethod
+    def find(cls, grid: Grid) -> "InRows | None":
+        """The axis that runs across the grid, if there is one."""
+        wide = max(LEAST_CHANNELS, max(grid.counts, default=0) // 2)
+        rows = (row for row in range(len(grid) - 1) if len(grid.values[row]) >= wide)
+        numbering = None
+        for row in islice(rows, ROWS_TRIED):
+            found = cls._at(grid, row)
+            if found and len(found.axis) >= wide:
+                if not is_counting(found.axis):
+                    return found
+                numbering = numbering or found
+        return numbering
+
+    @classmethod
+    def _at(cls, grid: Grid, row: int) -> "InRows | None":
+        affixes, numbers = [], []
+        for cell in grid.cells(row):
+            match = HEADING.fullmatch(cell)
+            mark = "." if match and match[1] and "," not in cell else grid.mark
+            numbers.append(parse_number(match[2], mark) if match else None)
+            affixes.append(f"{match[1]} {match[3]}" if match and numbers[-1] is not None else "")
+        runs = [
+            list(run) for affix, run in groupby(range(len(affixes)), affixes.__getitem__) if affix
+        ]
+        if not runs:
+            return None
+        run = max(runs, key=len)
+        axis = np.array([numbers[column] for column in run])
+        # Some programs put a zero in the corner, above the spectra's numbers.
+        if len(axis) > 1 and axis[0] == 0 and axis[1] > 50:
+            run, axis = run[1:], axis[1:]
+        return cls(grid, row, run[0], axis, affixes[run[0]]) if is_axis(axis) else None
+
+    def sheet(self) -> Sheet:
+        """Read the spectra. Raises if a line among them is not as the others are."""
+        grid, rows = self.grid, self._rows()
+        headings = grid.cells(self.header)
+        width = len(grid.values[self.header])
+        # R, and spaces as the delimiter, leave the corner out of the first line.
+        shift = min(len(grid.values[row]) for row in rows) - width
+        if shift > 0 and any(min(grid.words.get(row, [shift])) < shift for row in rows):
+            headings, width = [""] * shift + headings, width + shift
+        start = self.start + width - len(grid.values[self.header])
+        span = range(start, start + len(self.axis))
+        intensity = np.full((len(rows), len(span)), np.nan)
+        others = [column for column in range(width) if column not in span]
+        about = [Column(headings[column], [], []) for column in others]
+        for spectrum, row in zip(intensity, rows, strict=True):
+            grid.require_numbers(row, span)
+            if len(grid.values[row]) > width and not np.isnan(grid.values[row][width:]).all():
+                raise grid.fault(row, f"has more numbers than line {grid.line(self.header)} names")
+            values = grid.values[row][span.start : span.stop]
+            spectrum[: len(values)] = values
+            cells = grid.cells(row, width) if others else []
+            for column, place in zip(about, others, strict=True):
+                column.cells.append(cells[place])
+                column.lines.append(grid.line(row))
+        names = next((column.cells for column in about if column.is_names), [""] * len(rows))
+        heading = self.affix + (headings[start - 1] if start else "")
+        return Sheet("rows", self.axis, intensity, heading, names, about)
+
+    def _rows(self) -> list[int]:
+        grid, header = self.grid, self.grid.cells(self.header)[self.start :]
+        below = [
+            row
+            for row in range(self.header + 1, len(grid))
+            if not (grid.is_comment(row) and grid.counts[row] < len(self.axis))
+            and grid.cells(row)[self.start :] != header
+        ]
+        filled = [row for row in below if grid.counts[row] >= LEAST_CHANNELS - 1]
+        if not filled:
+            raise grid.fault(self.header, "has wavelengths, but no spectrum follows it")
+        return [row for row in below if filled[0] <= row <= filled[-1]]

@@ -1,0 +1,79 @@
+"""Shots that belong together: numbering them, and averaging them."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from libsadapt.arrays import Array, Indices
+from libsadapt.errors import InputError
+from libsadapt.progress import log
+from libsadapt.reading.merging import NOT_A_SHOT
+from libsadapt.reading.recording import Recording
+from libsadapt.reading.stored import bounds
+from libsadapt.spectra import Spectra
+
+
+def number_shots(recordings: list[Recording], spot: str) -> list[Recording]:
+    """Number the shots so that a spot is a file, or a run of one folder or one sample."""
+    numbered, previous, count = [], None, 0
+    for place, recording in enumerate(recordings):
+        spectra, path = recording.spectra, recording.path
+        keys: list[object] = [path.parent if path and spot == "folder" else place] * len(spectra)
+        if spot == "sample":
+            if spectra.sample is None:
+                raise InputError(f"{spectra.name}: names no samples, which --spot sample needs")
+            keys = spectra.sample.tolist()
+        shot = np.empty(len(spectra), np.int64)
+        for row, key in enumerate(keys):
+            count = count + 1 if key == previous else 0
+            shot[row], previous = NOT_A_SHOT if key == "" else count, key
+        numbered.append(recording.changed(shot=shot))
+    return numbered
+
+
+def averaged(spectra: Spectra, by: str, drop_first: int) -> Spectra:
+    """The mean of each spot or sample, without its dust shots and its non-finite or flat ones."""
+    if by == "sample" and spectra.sample is None:
+        raise InputError(f"{spectra.name}: names no samples to average; see --folders and --labels")
+    if by == "spot" and spectra.shot is None:
+        raise InputError(f"{spectra.name}: has no spots to average; say what one is with --spot")
+    shot = np.full(len(spectra), NOT_A_SHOT) if spectra.shot is None else spectra.shot
+    group = np.cumsum(shot <= 0)
+    if by == "sample" and spectra.sample is not None:
+        group = np.where(spectra.sample == "", group, -1 - _codes(spectra.sample))
+    if spectra.label is not None:
+        group = _codes(np.stack([group, _codes(spectra.label)], axis=1))
+    kept = np.flatnonzero((shot < 0) | (shot >= drop_first))
+    if not len(kept):
+        raise InputError(f"{spectra.name}: no spot has more than the {drop_first} dust shots")
+    if lost := len(np.setdiff1d(group, group[kept])):
+        log.warning("%s: left out %d with only dust shots", spectra.name, lost)
+    kept = kept[np.argsort(group[kept], kind="stable")]
+    members = sorted(np.split(kept, np.flatnonzero(np.diff(group[kept])) + 1), key=min)
+    firsts = spectra.take(np.array([rows[0] for rows in members]))
+    intensity = _MeanRows(spectra, members, (len(members), len(spectra.wavelength)))
+    return replace(firsts, intensity=intensity, shot=None)
+
+
+def _codes(values: Array) -> Indices:
+    return np.unique(values, axis=0, return_inverse=True)[1].reshape(-1)
+
+
+@dataclass(frozen=True)
+class _MeanRows:
+    spectra: Spectra
+    members: list[Indices]
+    shape: tuple[int, int]
+
+    def __getitem__(self, rows: slice, /) -> Array:
+        start, stop = bounds(rows, self.shape[0])
+        means = np.empty((stop - start, self.shape[1]), np.float32)
+        for mean, members in zip(means, self.members[start:stop], strict=True):
+            total, count = np.zeros(self.shape[1]), 0
+            for _, block in self.spectra.take(members).blocks():
+                good = np.isfinite(block).all(axis=1) & (block.max(axis=1) > block.min(axis=1))
+                total += block[good].sum(axis=0, dtype=np.float64)
+                count += np.count_nonzero(good)
+            # A spot of bad shots stands as its first, so that its row says what is wrong.
+            mean[:] = total / count if count else self.spectra.rows(members[0], members[0] + 1)[0]
+        return means

@@ -1,0 +1,152 @@
+"""Going through files and folders, to find what each file holds."""
+
+from collections.abc import Collection
+from dataclasses import replace
+from functools import cached_property
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+import xxhash
+
+from libsadapt.arrays import Doubles
+from libsadapt.errors import InputError
+from libsadapt.progress import log, progress
+from libsadapt.reading.axis_check import in_nanometres, is_counting, is_descending
+from libsadapt.reading.axis_file import read_axis
+from libsadapt.reading.bands import is_band, join_bands
+from libsadapt.reading.folders import files_in
+from libsadapt.reading.formats import SUFFIXES, read_file
+from libsadapt.reading.labels.annotating import annotate
+from libsadapt.reading.labels.table import TEST_LABELS
+from libsadapt.reading.limits import MOST_FILES
+from libsadapt.reading.options import DEFAULT_OPTIONS, ReadOptions
+from libsadapt.reading.recording import NotSpectraError, Recording, listed
+from libsadapt.reading.spots import number_shots
+from libsadapt.reading.stored import MirroredRows, Spool
+from libsadapt.spectra import Spectra, StoredRows
+
+Input = str | Path | Spectra
+# Once this much has been parsed, further files go to a scratch file.
+RESIDENT_BYTES = 32 << 20
+
+
+def survey(
+    *inputs: Input, options: ReadOptions = DEFAULT_OPTIONS, without: Collection[Path] = ()
+) -> list[Recording]:
+    """What each file holds, with its labels, in order. `without` are files for folders to skip."""
+    if not inputs:
+        raise InputError("no spectra were given")
+    aside = [Path(path) for path in (options.labels, options.wavelengths) if path]
+    for path in aside:
+        if not path.is_file():
+            raise InputError(f"{path}: no such file")
+    reader = _Reader(options, {path.resolve() for path in (*aside, *without)})
+    paths = [Path(given) for given in inputs if not isinstance(given, Spectra)]
+    # Files given from several folders, as `basalt granite` or `*/*.txt`, are named by them.
+    apart = len({_home(path if path.is_dir() else path.parent) for path in paths}) > 1
+    recordings: list[Recording] = []
+    for given in inputs:
+        if isinstance(given, Spectra):
+            if not len(given):
+                raise InputError(f"{given.name}: holds no spectra")
+            recordings.append(Recording(None, "in memory", given))
+        elif Path(given).is_dir():
+            recordings += reader.folder(Path(given), apart=apart)
+        elif not options.labels or Path(given).resolve() != Path(options.labels).resolve():
+            recordings.append(reader.file(Path(given), Path(given).parent, apart=apart))
+    if not recordings:
+        raise InputError(f"{options.labels}: is the table of labels, and no spectra were given")
+    recordings = annotate(join_bands(recordings) if options.join else recordings, options)
+    if options.spot != "auto":
+        recordings = number_shots(recordings, options.spot)
+    return [_traced(recording) for recording in recordings]
+
+
+def _home(folder: Path) -> Path:
+    folder = folder.resolve()
+    return folder.parent if is_band(folder.name) else folder
+
+
+def _traced(recording: Recording) -> Recording:
+    spectra = recording.spectra
+    if spectra.source is None:
+        recording = recording.changed(source=np.broadcast_to(spectra.name, len(spectra)))
+    return recording.changed(index=np.arange(len(spectra))) if spectra.index is None else recording
+
+
+class _Reader:
+    """Reads files, and keeps their memory bounded."""
+
+    def __init__(self, options: ReadOptions, aside: set[Path]) -> None:
+        self._options = options
+        self._aside = aside
+        self._resident = 0
+        self._axes: dict[bytes, Doubles] = {}
+
+    def folder(self, folder: Path, *, apart: bool) -> list[Recording]:
+        files = list(islice(files_in(folder), MOST_FILES + 1))
+        if len(files) > MOST_FILES:
+            raise InputError(f"{folder}: has more than the limit of {MOST_FILES:,} files")
+        files = [f for f in files if f.resolve() not in self._aside and f.name != TEST_LABELS]
+        unknown = [file.name for file in files if file.suffix.lower() not in SUFFIXES]
+        files = [file for file in files if file.suffix.lower() in SUFFIXES]
+        recordings, refusals = [], []
+        with progress(f"Opening {len(files):,} files in {folder}", len(files)) as advance:
+            for file in files:
+                try:
+                    recordings.append(self.file(file, folder, apart=apart))
+                except NotSpectraError as error:
+                    refusals.append(str(error))
+                advance(1)
+        if not recordings:
+            seen = refusals[0] if refusals else f"it has {listed(unknown, 3) or 'no files'}"
+            raise InputError(f"{folder}: holds no spectra in a known format ({seen})")
+        for refusal in refusals:
+            log.warning("passed over %s", refusal)
+        if unknown:
+            log.warning("%s: passed over files of unknown kinds: %s", folder, listed(unknown))
+        return recordings
+
+    def file(self, path: Path, root: Path, *, apart: bool) -> Recording:
+        recording = self._in_nanometres(read_file(path, self._options))
+        folders = [name for name in path.parent.relative_to(root).parts if not is_band(name)]
+        if apart and not folders:
+            folders = [_home(root).name]
+        return self._compact(replace(recording, folders=tuple(folders)))
+
+    def _in_nanometres(self, recording: Recording) -> Recording:
+        spectra, unit = recording.spectra, recording.unit
+        axis = spectra.wavelength
+        if self._options.wavelengths and (unit == "pixels" or is_counting(axis)):
+            if len(self._given_axis) != len(axis):
+                raise InputError(
+                    f"{spectra.name}: has {len(axis):,} pixels, but "
+                    f"{self._options.wavelengths} has {len(self._given_axis):,} wavelengths"
+                )
+            axis, unit = self._given_axis[:: -1 if is_descending(axis) else 1], None
+        axis = in_nanometres(axis, unit, self._options.unit, spectra.name)
+        if is_descending(axis):
+            return recording.changed(wavelength=axis[::-1], intensity=_mirrored(spectra.intensity))
+        return recording.changed(wavelength=axis)
+
+    def _compact(self, recording: Recording) -> Recording:
+        intensity, axis = recording.spectra.intensity, recording.spectra.wavelength
+        if isinstance(intensity, np.ndarray):
+            self._resident += intensity.nbytes
+            if self._resident > RESIDENT_BYTES:
+                intensity = self._spool.keep(intensity)
+        axis = self._axes.setdefault(xxhash.xxh128_digest(axis.tobytes()), axis)
+        return recording.changed(intensity=intensity, wavelength=axis)
+
+    @cached_property
+    def _given_axis(self) -> Doubles:
+        return read_axis(Path(self._options.wavelengths or ""))
+
+    @cached_property
+    def _spool(self) -> Spool:
+        return Spool()
+
+
+def _mirrored(table: StoredRows) -> StoredRows:
+    return table[:, ::-1] if isinstance(table, np.ndarray) else MirroredRows(table)
