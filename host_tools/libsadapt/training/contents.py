@@ -1,0 +1,77 @@
+"""What a composition model learns from."""
+
+import re
+from dataclasses import dataclass
+
+import numpy as np
+
+from libsadapt.arrays import Doubles, Flags, Indices
+from libsadapt.errors import InputError
+from libsadapt.progress import log
+from libsadapt.training.by_sample import specimens, thin
+from libsadapt.training.training_set import TrainingSet
+from libsadapt_models.radial import WHOLE
+
+MOST_ROWS = 4000
+FEWEST_SAMPLES = 2
+# Certified totals pass 100 by a few percent.
+HIGHEST_TOTAL = 110.0
+OXIDE = re.compile(r"[A-Z][a-z]?\d?O\d?[ _]?(T|t|tot)?")
+
+
+@dataclass(frozen=True, eq=False)
+class Contents:
+    """N rows of a training set, each with at least one known content.
+
+    Args:
+        rows: [N] where they are in the set.
+        sample: [N] their physical samples.
+        values: [N, K], NaN where unknown.
+        oxides: the K analytes that enough samples have a value for.
+        parts: [K] which of them are wt.% of one whole.
+    """
+
+    rows: Indices
+    sample: Indices
+    values: Doubles
+    oxides: tuple[str, ...]
+    parts: Flags
+
+    @classmethod
+    def of(cls, data: TrainingSet, rng: np.random.Generator) -> "Contents":
+        """The set's known contents. A large set is thinned, sample by sample."""
+        sample, known = specimens(data), np.isfinite(data.composition)
+        usable = np.array(
+            [len(np.unique(sample[rows])) >= FEWEST_SAMPLES for rows in known.T], bool
+        )
+        if not usable.any():
+            raise InputError(f"{data.name}: no oxide is known for {FEWEST_SAMPLES} or more samples")
+        names = np.array(data.oxides)
+        if not usable.all():
+            left_out = ", ".join(names[~usable])
+            log.warning("%s: too few samples have a value for %s: left out", data.name, left_out)
+        rows = np.flatnonzero(known[:, usable].any(axis=1))
+        rows = rows[thin(sample[rows], MOST_ROWS, rng)]
+        values = np.where(known, data.composition, np.nan)[rows][:, usable].astype(np.float64)
+        if (negative := (values < 0).any(axis=0)).any():
+            below = ", ".join(names[usable][negative])
+            log.warning("%s: negative contents of %s are taken as 0", data.name, below)
+        values, oxides = np.maximum(values, 0), tuple(names[usable].tolist())
+        return cls(rows, sample[rows], values, oxides, _parts(values, oxides))
+
+    @property
+    def remainder(self) -> Doubles:
+        """[N] what the parts leave of 100%: water, carbon, the rest. NaN if one is unknown."""
+        return np.asarray(np.maximum(WHOLE - self.values[:, self.parts].sum(axis=1), 0))
+
+
+def _parts(values: Doubles, oxides: tuple[str, ...]) -> Flags:
+    """All analytes if they fit in 100%; or else the oxides, beside traces in ppm; or else none."""
+    everything = np.ones(len(oxides), bool)
+    formulae = np.array([OXIDE.fullmatch(name) is not None for name in oxides])
+    for parts in (everything, formulae):
+        # A quantile, so that one mistyped certificate does not decide.
+        totals = np.nansum(values[:, parts], axis=1)
+        if np.quantile(totals, 0.95, method="lower") <= HIGHEST_TOTAL:
+            return parts
+    return ~everything

@@ -1,0 +1,33 @@
+"""Views of a training set, and their principal axes."""
+
+import numpy as np
+import torch
+from sklearn.utils.extmath import randomized_svd
+
+from libsadapt.arrays import Floats
+from libsadapt.training.front_end import FrontEnd
+from libsadapt.training.training_set import BLOCK_ROWS
+from libsadapt_models.view import Scaling, View
+
+CONTINUUM_CHANNELS = 50
+
+
+def view_of(front_end: FrontEnd, *, roots: int, continuum: bool) -> View:
+    """The view of this front end's spectra: unit area, rooted so often, with or without continuum."""
+    removes = not continuum and not front_end.baseline_reach
+    reach = min(-(-CONTINUUM_CHANNELS // front_end.bin_width), front_end.bins) if removes else 0
+    rooted = front_end.preparation.normalisation == "root"
+    return View(front_end.bins, rooted, Scaling(reach, roots))
+
+
+@torch.no_grad()
+def through(module: torch.nn.Module, rows: Floats) -> Floats:
+    """The module's output for these rows, a block at a time."""
+    blocks = torch.from_numpy(np.ascontiguousarray(rows, np.float32)).split(BLOCK_ROWS)
+    return torch.cat([module(block) for block in blocks]).numpy()
+
+
+def principal_axes(rows: Floats, most: int) -> Floats:
+    """[at most `most`, bins] orthonormal directions that hold the most of the rows' energy."""
+    axes: Floats = randomized_svd(rows, min(most, *rows.shape), n_iter=2, random_state=0)[2]
+    return axes

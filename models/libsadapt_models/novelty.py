@@ -1,0 +1,75 @@
+"""How strange a spectrum is: its density, and what is left of it outside the basis."""
+
+import torch
+from torch import Tensor, nn
+
+from libsadapt_models.flow import RealNvp
+from libsadapt_models.row_sum import RowSum
+
+
+class Surprise(nn.Module):
+    """Twice the negative log-density of viewed spectra, up to a constant: [N, 1].
+
+    The density is a Gaussian on the principal components, reshaped by the flow along the NMF
+    basis. It notices known lines in unknown proportions.
+
+    Args:
+        whiten: from a view to its whitened principal components.
+        project: from a view to its NMF scores.
+        flow: the density of those scores.
+    """
+
+    def __init__(self, whiten: nn.Linear, project: nn.Module, flow: RealNvp) -> None:
+        super().__init__()
+        self.whiten, self.project, self.flow = whiten, project, flow
+        self.total = RowSum(whiten.out_features)
+
+    def forward(self, viewed: Tensor) -> Tensor:
+        white = self.whiten(viewed)
+        surprise: Tensor = self.total(white * white) - self.flow(self.project(viewed))[1]
+        return surprise
+
+
+class Residual(nn.Module):
+    """The share of a unit-length view's energy outside a basis: [N, 1]. It notices unknown lines.
+
+    Args:
+        project: a layer with orthonormal rows.
+
+    Example:
+        >>> from libsadapt_models.affine import affine
+        >>> round(Residual(affine(torch.eye(1, 2)))(torch.tensor([[0.6, 0.8]])).item(), 2)
+        0.64
+    """
+
+    whole: Tensor
+
+    def __init__(self, project: nn.Linear) -> None:
+        super().__init__()
+        self.project, self.total = project, RowSum(project.out_features)
+        self.register_buffer("whole", torch.ones(1, 1))
+
+    def forward(self, viewed: Tensor) -> Tensor:
+        scores = self.project(viewed)
+        outside: Tensor = self.whole - self.total(scores * scores)
+        return outside
+
+
+class Novelty(nn.Module):
+    """The larger of two measures of prepared spectra, each scaled so that 1 is its limit: [N, 1].
+
+    Args:
+        surprise: from prepared spectra to their `Surprise`.
+        residual: from prepared spectra to their `Residual`.
+        scale: from those two to their shares of their limits.
+    """
+
+    def __init__(self, surprise: nn.Module, residual: nn.Module, scale: nn.Linear) -> None:
+        super().__init__()
+        self.surprise, self.residual, self.scale = surprise, residual, scale
+
+    def forward(self, prepared: Tensor) -> Tensor:
+        measures = torch.cat([self.surprise(prepared), self.residual(prepared)], 1)
+        shares = torch.relu(self.scale(measures))
+        # The surprise is a squared distance without bound, and the residual is at most 1.
+        return torch.maximum(shares[:, :1].sqrt(), shares[:, 1:])
