@@ -1,0 +1,1 @@
+"""Self-contained HTML pages with one look: `page` lays them out, and `plots` draws on them."""

@@ -1,0 +1,134 @@
+"""A page: sections of figures, tables and plots, in one HTML file that needs no network."""
+
+import base64
+import hashlib
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import jinja2
+
+from libsadapt.arrays import Indices
+from libsadapt.reports.plots import Plot
+from libsadapt.staging import staged_file
+
+ASSETS = Path(__file__).parent / "assets"
+SCRIPTS = ("scales.js", "marks.js", "plot.js")
+MISSING = "–"
+
+
+@dataclass(frozen=True)
+class Tile:
+    """A headline figure."""
+
+    name: str
+    value: str
+    note: str = ""
+
+
+@dataclass(frozen=True)
+class Text:
+    """A paragraph."""
+
+    text: str
+
+
+@dataclass(frozen=True)
+class Table:
+    """Rows of text. Columns of numbers are set to the right, and a long table scrolls.
+
+    Args:
+        head: the columns' names. With none, each row is a name and its value.
+        wide: fill the page's width, not half of it.
+    """
+
+    title: str
+    head: Sequence[str]
+    rows: Sequence[Sequence[object]]
+    caption: str = ""
+    wide: bool = True
+
+    def numeric(self, column: int) -> bool:
+        """Whether every cell of a column is a number, with or without a short unit."""
+        cells = (str(row[column]).lstrip("+-−").split(" ") for row in self.rows)
+        return bool(self.head) and all(
+            len(words) <= 3 and (words[0][:1].isdigit() or words[0] in ("", MISSING))
+            for words in cells
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Matrix:
+    """Counts, each shaded by its share of the row. A cell whose two names agree is right."""
+
+    title: str
+    rows: Sequence[str]
+    columns: Sequence[str]
+    counts: Indices
+    caption: str = ""
+
+    @property
+    def wide(self) -> bool:
+        return len(self.columns) > 13
+
+
+Block = Text | Table | Matrix | Plot
+
+
+@dataclass(frozen=True)
+class Section:
+    """Blocks under a heading. One with no blocks is left out."""
+
+    title: str
+    blocks: Sequence[Block]
+
+
+@dataclass(frozen=True)
+class Page:
+    """All text on a page is shown as text, whatever it holds.
+
+    Args:
+        simulated: say at the top that the spectra were not measured.
+    """
+
+    title: str
+    subtitle: str
+    sections: Sequence[Section]
+    tiles: Sequence[Tile] = ()
+    simulated: bool = False
+
+
+def write_page(page: Page, path: str | Path) -> None:
+    """Write `page`. The file appears whole or not at all."""
+    templates = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(ASSETS),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    templates.filters["kind"] = lambda block: type(block).__name__
+    script = "".join((ASSETS / name).read_text(encoding="utf-8") for name in SCRIPTS)
+    html = templates.get_template("page.html").render(
+        page=page,
+        sections=[section for section in page.sections if section.blocks],
+        script=script,
+        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+    )
+    with staged_file(Path(path)) as staged:
+        # A file's name need not be valid Unicode.
+        staged.write_text(html, encoding="utf-8", errors="replace")
+
+
+def percent(share: float | None, decimals: int = 1) -> str:
+    """0.934 as `93.4%`, and a dash for no value."""
+    return MISSING if share is None or math.isnan(share) else f"{share:.{decimals}%}"
+
+
+def number(value: float | None, unit: str = "") -> str:
+    """Three significant figures, or all the whole ones, and a dash for no value."""
+    if value is None or math.isnan(value):
+        return MISSING
+    digits = f"{value:,.0f}" if 99.95 <= abs(value) < 1e9 else f"{value:#.3g}"
+    return f"{digits} {unit}".rstrip()
