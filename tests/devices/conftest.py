@@ -1,1 +1,1 @@
-from tests.emulator import data_home, emulator, phone  # noqa: F401
+from tests.emulator import data_home, device, emulator, phone  # noqa: F401

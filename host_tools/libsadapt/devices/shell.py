@@ -48,6 +48,15 @@ class Shell(ABC):
     def runtime_folder(self) -> Path:
         """The folder, on this computer, of the runtime that suits the device."""
 
+    def check_machine(self) -> str:
+        """The processor's name, if the runtime can run on it."""
+        return self.run("uname -m").strip()
+
+    def free_bytes(self, folder: PurePosixPath) -> int:
+        """How much more can be stored in `folder`."""
+        blocks, size = self.run(f"stat -f -c '%a %S' {words(folder)}").split()
+        return int(blocks) * int(size)
+
     def run(self, script: str) -> str:
         """The output of `script`. Its first failing command ends it, and is the error."""
         with self._checked(f"exec </dev/null; {script}") as process:

@@ -31,8 +31,7 @@ class AdbDevice(Shell):
         self._connection.close()
 
     def check_machine(self) -> str:
-        """The processor's name, if the runtime can run on it."""
-        if (machine := self.run("uname -m").strip()) not in ARM64_MACHINES:
+        if (machine := super().check_machine()) not in ARM64_MACHINES:
             raise DeviceError(
                 f"{self.name}: its processor is {machine}. Use a device with 64-bit ARM (arm64-v8a)"
             )
