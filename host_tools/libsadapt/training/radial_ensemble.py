@@ -107,7 +107,7 @@ def fit_radial_ensemble(
 
 def _candidates(front_end: FrontEnd, prepared: Floats, centres: Indices) -> Iterator[_Candidate]:
     for roots, continuum in VIEWS:
-        if continuum and front_end.baseline_reach:
+        if continuum and front_end.preparation.baseline:
             continue
         view = view_of(front_end, roots=roots, continuum=continuum)
         viewed = through(view, prepared)
