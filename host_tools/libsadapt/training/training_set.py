@@ -12,6 +12,7 @@ from libsadapt.progress import log, progress
 from libsadapt.spectra import Preparation, Spectra
 from libsadapt.spectra.axis import Resampler
 from libsadapt.spectra.status import Status
+from libsadapt.training.channel_record import ChannelRecord
 from libsadapt.training.front_end import FrontEnd
 
 # Pure noise has a contrast of about 1.5 to 3.
@@ -34,6 +35,7 @@ class TrainingSet:
         oxides: the K analytes.
         origin: [N] each shot's row in the spectra that were given.
         name: what to call the set in an error.
+        channels: how each channel behaved, before binning.
     """
 
     front_end: FrontEnd
@@ -46,6 +48,7 @@ class TrainingSet:
     oxides: tuple[str, ...]
     origin: Indices
     name: str
+    channels: ChannelRecord
 
     def __len__(self) -> int:
         return len(self.binned)
@@ -82,12 +85,14 @@ def gather(spectra: Spectra, preparation: Preparation) -> TrainingSet:
     binned = np.empty((len(spectra), front_end.bins), np.float32)
     status = np.empty(len(spectra), np.int64)
     contrast = np.empty(len(spectra), np.float32)
+    channels = ChannelRecord(len(front_end.wavelength))
     with progress(f"Reading {len(spectra):,} spectra", len(spectra)) as advance:
         for start, block in spectra.blocks():
             rows, resampled = slice(start, start + len(block)), resample(block)
             binned[rows] = front_end.bin(resampled)
             status[rows] = front_end.status(resampled, binned[rows])
             contrast[rows] = front_end.contrast(resampled, binned[rows])
+            channels.add(resampled, status[rows])
             advance(len(block))
 
     valid = ~np.isin(status, [Status.NON_FINITE, Status.FLAT])
@@ -125,6 +130,7 @@ def gather(spectra: Spectra, preparation: Preparation) -> TrainingSet:
         oxides=spectra.oxides[: composition.shape[1]],
         origin=kept,
         name=spectra.name,
+        channels=channels,
     )
 
 

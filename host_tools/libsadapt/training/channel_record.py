@@ -1,0 +1,44 @@
+"""How each channel behaved in training, so that a device can tell what has broken since."""
+
+import numpy as np
+
+from libsadapt.arrays import Floats, Indices
+from libsadapt.spectra.status import Status
+
+# A model that saw this share of its shots clipped has learnt what clipped lines look like.
+USUAL_CLIPPING = 0.02
+
+
+class ChannelRecord:
+    """Running sums over the valid shots, channel by channel."""
+
+    def __init__(self, channels: int) -> None:
+        self._shots = 0
+        self._sum = np.zeros(channels)
+        self._squares = np.zeros(channels)
+        self._clipped_at: list[float] = []
+
+    def add(self, resampled: Floats, status: Indices) -> None:
+        """Count a block of shots, each with its `Status`."""
+        valid = resampled[~np.isin(status, [Status.NON_FINITE, Status.FLAT])].astype(np.float64)
+        self._shots += len(valid)
+        self._sum += valid.sum(axis=0)
+        self._squares += np.einsum("nc,nc->c", valid, valid)
+        self._clipped_at += resampled[status == Status.SATURATED].max(axis=1).tolist()
+
+    @property
+    def mean(self) -> Floats:
+        """Each channel's mean count."""
+        return (self._sum / self._shots).astype(np.float32)
+
+    @property
+    def spread(self) -> Floats:
+        """Each channel's standard deviation from shot to shot."""
+        variance = self._squares / self._shots - (self._sum / self._shots) ** 2
+        return np.asarray(np.sqrt(np.maximum(variance, 0)), np.float32)
+
+    @property
+    def ceiling(self) -> float | None:
+        """The count at which lines clipped, if that was usual."""
+        usual = len(self._clipped_at) > USUAL_CLIPPING * self._shots
+        return float(np.median(self._clipped_at)) if usual else None
