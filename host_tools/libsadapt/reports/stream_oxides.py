@@ -1,0 +1,47 @@
+"""The oxides of a stream's report."""
+
+import numpy as np
+
+from libsadapt.reports.page import Block, Table, number, percent
+from libsadapt.reports.plots import GREY, Series, scatter
+from libsadapt.streaming.result import StreamResult
+
+MOST_POINTS = 300
+
+
+def oxide_blocks(result: StreamResult) -> list[Block]:
+    """Errors and coverage where the contents are known, and each oxide along the stream if not."""
+    answers, frozen, truth = result.answers, result.frozen, result.true_content
+    if answers.content is None or frozen.content is None:
+        return []
+    adapting = result.summary.adapt != "none"
+    plots: list[Block] = []
+    for k, oxide in enumerate(answers.oxides):
+        known = truth is not None and bool(np.isfinite(truth[:, k]).any())
+        x = truth[:, k] if truth is not None and known else np.arange(len(answers))
+        rows = np.flatnonzero(np.isfinite(x) & np.isfinite(answers.content[:, k]))
+        rows = rows[:: len(rows) // MOST_POINTS + 1]
+        series = [Series("frozen", x[rows], frozen.content[rows, k], colour=GREY)]
+        if adapting:
+            series.append(Series("adapted", x[rows], answers.content[rows, k], colour=0))
+        labels = ("True wt.%" if known else "Spectrum", "Predicted wt.%")
+        plots.append(scatter(oxide, series, *labels, diagonal=known, legend=False, size="small"))
+
+    head = ["Oxide", "RMSE, frozen", "RMSE, adapted", "Coverage, frozen", "Coverage, adapted"]
+    scores = [
+        [
+            oxide,
+            number(s.frozen_rmse),
+            number(s.rmse),
+            percent(s.frozen_coverage),
+            percent(s.coverage),
+        ]
+        for oxide, s in result.summary.oxides.items()
+        if s.rmse is not None
+    ]
+    caption = "RMSE is in wt.%. Coverage is the share of true contents inside their interval."
+    if adapting:
+        caption += " In the plots, frozen is grey and adapted is blue."
+    else:
+        head, *scores = ([row[0], *row[1::2]] for row in (head, *scores))
+    return [Table("", head, scores, caption), *plots] if scores else plots

@@ -1,0 +1,217 @@
+"""`report.html`: how a model fared on a stream, frozen and adapting."""
+
+from collections import Counter
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+
+from libsadapt.arrays import Array
+from libsadapt.reports.confusion import confusion
+from libsadapt.reports.feature_map import feature_maps
+from libsadapt.reports.line_names import NAMES_CAPTION, name_lines
+from libsadapt.reports.page import (
+    Block,
+    Page,
+    Section,
+    Table,
+    Text,
+    Tile,
+    number,
+    percent,
+    write_page,
+)
+from libsadapt.reports.plots import Plot, Series, Size, boxes, curves, spectrum
+from libsadapt.reports.stream_oxides import oxide_blocks
+from libsadapt.streaming.answers import Answers
+from libsadapt.streaming.result import StreamResult, Summary
+
+MOST_DECISIONS = 2000
+
+
+def write_stream_report(result: StreamResult, path: str | Path) -> None:
+    """Write one self-contained page. What the model or the stream lacks is left out."""
+    summary = result.summary
+    subtitle = (
+        f"Model {summary.model} · device {summary.device} · adaptation {summary.adapt} · "
+        f"chunks of {summary.chunk:,} · USTM of {summary.ustm:,}"
+    )
+    sections = [
+        Section("Along the stream", _along_the_stream(result)),
+        Section("Adaptation", _adaptation(summary)),
+        Section("Materials", _materials(result)),
+        Section("Feature map", _feature_map(result)),
+        Section("Oxides", oxide_blocks(result)),
+        Section("Novelty", _novelty(result)),
+        Section("Spectra", _spectra(result)),
+    ]
+    write_page(Page("Stream report", subtitle, sections, _tiles(summary), summary.simulated), path)
+
+
+def _tiles(summary: Summary) -> list[Tile]:
+    tiles = []
+    if summary.accuracy is not None and summary.frozen_accuracy is not None:
+        if summary.adapt != "none":
+            gain = f"{100 * (summary.accuracy - summary.frozen_accuracy):+.1f} points on frozen"
+            tiles.append(Tile("Accuracy, adapted", percent(summary.accuracy), gain))
+        tiles.append(Tile("Accuracy, frozen", percent(summary.frozen_accuracy), "generation 0"))
+    faulty = summary.spectra - summary.statuses.get("ok", 0)
+    tiles.append(Tile("Spectra", f"{summary.spectra:,}", f"{faulty:,} with a fault"))
+    if summary.novel_share is not None:
+        tiles.append(Tile("Novel", percent(summary.novel_share), "unlike the training set"))
+    step = "" if summary.step_us is None else f"{number(summary.step_us, 'µs')} a training step"
+    # An emulator's clock says nothing of a phone's.
+    timed = "Time a spectrum" + (", emulated" if summary.device == "emulator" else "")
+    tiles.append(Tile(timed, number(summary.spectrum_us, "µs"), step))
+    return [*tiles, Tile("Peak memory", number(summary.peak_rss_mb, "MB"), "of the runtime")]
+
+
+def _along_the_stream(result: StreamResult) -> list[Block]:
+    summary, chunks = result.summary, result.summary.chunks
+    ends = [chunk.stop for chunk in chunks]
+    renewed = [decision.spectra for decision in summary.decisions if decision.accepted]
+
+    def plot(title: str, shares: list[Array], size: Size, caption: str = "") -> Plot:
+        series = [
+            Series("adapted", ends, 100 * shares[0], colour=0),
+            Series("frozen", ends, 100 * shares[1], colour=1),
+        ][summary.adapt == "none" :]
+        return curves(
+            title,
+            series,
+            "Spectra seen",
+            "%",
+            ticks=renewed,
+            y_limits=(0, 100),
+            size=size,
+            caption=caption,
+        )
+
+    def by_chunk(column: Callable[[Answers], Array | None]) -> list[Array]:
+        columns = (column(answers) for answers in (result.answers, result.frozen))
+        return [
+            np.array([_mean(values[chunk.start : chunk.stop]) for chunk in chunks])
+            for values in columns
+            if values is not None
+        ]
+
+    blocks: list[Block] = []
+    if summary.accuracy is not None:
+        scores = np.array([(c.accuracy, c.frozen_accuracy) for c in chunks], np.float64)
+        caption = "Over spectra of trained classes. Each is answered before it is learnt from."
+        caption += " Ticks mark new generations." if renewed else ""
+        blocks.append(plot("Accuracy by chunk", list(scores.T), "wide", caption))
+    elif result.classes:
+        blocks.append(
+            Text("No spectrum is labelled with a trained class, so there is no accuracy.")
+        )
+    if confidence := by_chunk(lambda answers: answers.confidence):
+        blocks.append(plot("Mean confidence", confidence, "half"))
+    if novel := by_chunk(_flagged):
+        blocks.append(plot("Spectra flagged as novel", novel, "half"))
+    return blocks
+
+
+def _flagged(answers: Answers) -> Array | None:
+    if answers.novel is None or answers.novelty is None:
+        return None
+    return np.where(np.isnan(answers.novelty), np.nan, answers.novel)
+
+
+def _mean(values: Array) -> float:
+    finite = values[np.isfinite(values)]
+    return float(finite.mean()) if len(finite) else np.nan
+
+
+def _adaptation(summary: Summary) -> list[Block]:
+    decisions = summary.decisions
+    if not decisions:
+        return [] if summary.adapt == "none" else [Text("The runtime saw no cause to adapt.")]
+    rows = [
+        (
+            f"{decision.spectra:,}",
+            "accepted" if decision.accepted else "unchanged",
+            decision.generation,
+            decision.reason,
+            decision.drift,
+            number(decision.milliseconds),
+        )
+        for decision in decisions[-MOST_DECISIONS:]
+    ]
+    accepted = sum(decision.accepted for decision in decisions)
+    outcome = f"{accepted:,} of {len(decisions):,} decisions made a new generation."
+    if drift := next((d.drift for d in reversed(decisions) if d.drift), ""):
+        outcome += f" The instrument's drift, as last measured: {drift}."
+    caption = f"The last {len(rows):,}; summary.json has all." if len(rows) < len(decisions) else ""
+    head = ("After", "Outcome", "Generation", "Reason", "Drift", "ms")
+    return [Text(outcome), Table("", head, rows, caption)]
+
+
+def _materials(result: StreamResult) -> list[Block]:
+    adapted, frozen, truth = result.answers.label, result.frozen.label, result.true_label
+    if adapted is None or frozen is None:
+        return []
+    named = {"Adapted": adapted, "Frozen": frozen}
+    if result.summary.adapt == "none":
+        del named["Adapted"]
+    if truth is not None and (truth != "").any():
+        return [
+            confusion(f"Confusion, {which.lower()}", truth, labels, result.classes)
+            for which, labels in named.items()
+        ]
+    counts = [Counter(labels.tolist()) for labels in named.values()]
+    order = sorted(result.classes, key=lambda name: -counts[0][name])
+    rows = [(name, *(f"{count[name]:,}" for count in counts)) for name in order]
+    return [Table("Spectra named as each material", ("Material", *named), rows)]
+
+
+def _feature_map(result: StreamResult) -> list[Plot]:
+    if result.features is None or result.answers.label is None:
+        return []
+    return feature_maps(result.features, result.classes, result.answers.label)
+
+
+def _novelty(result: StreamResult) -> list[Block]:
+    novelty, truth = result.answers.novelty, result.true_label
+    adapted, frozen = _flagged(result.answers), _flagged(result.frozen)
+    if novelty is None or adapted is None or frozen is None:
+        return []
+    groups = {"all spectra": np.ones(len(novelty), bool)}
+    if truth is not None and result.classes:
+        trained, blank = np.isin(truth, result.classes), truth == ""
+        groups = {"trained classes": trained, "untrained": ~trained & ~blank, "unlabelled": blank}
+    groups = {name: rows for name, rows in groups.items() if rows.any()}
+    flags = {"Flagged, frozen": frozen}
+    if result.summary.adapt != "none":
+        flags["Flagged, adapted"] = adapted
+    shares = [
+        (name, f"{rows.sum():,}", *(percent(_mean(flag[rows])) for flag in flags.values()))
+        for name, rows in groups.items()
+    ]
+    scores = {name: novelty[rows] for name, rows in groups.items()}
+    caption = "Median, quartiles, and 5th and 95th percentiles. Higher is stranger."
+    return [
+        boxes("Novelty", scores, "Score", caption=caption),
+        Table("Flagged as novel", ("Spectra of", "Count", *flags), shares, wide=False),
+    ]
+
+
+def _spectra(result: StreamResult) -> list[Block]:
+    answers, series = result.answers, []
+    for place, example in enumerate(result.examples):
+        name = f"{example.row:,}"
+        if answers.label is not None and answers.label[example.row]:
+            name += f": named {answers.label[example.row]}"
+        if answers.status[example.row] != "ok":
+            name += f" ({answers.status[example.row]})"
+        labels = [line.label() for line in name_lines(example.wavelength, example.intensity)]
+        axis, counts = example.wavelength, example.intensity
+        series.append(Series(name, axis, counts, labels=labels, hidden=place > 0))
+    blocks: list[Block] = []
+    if series:
+        blocks.append(spectrum("Examples, as recorded", series, caption=NAMES_CAPTION))
+    statuses = result.summary.statuses
+    if any(count and status != "ok" for status, count in statuses.items()):
+        rows = [(status, f"{count:,}") for status, count in statuses.items()]
+        blocks.append(Table("Shots by status", ("Status", "Spectra"), rows, wide=False))
+    return blocks
