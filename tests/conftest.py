@@ -4,6 +4,9 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from tests.browser import chromium, tab  # noqa: F401
+from tests.emulator import data_home, emulator, phone  # noqa: F401
+
 settings.register_profile("quick", derandomize=True, max_examples=30, deadline=None, database=None)
 settings.load_profile("quick")
 

@@ -21,7 +21,6 @@ class Preparation:
         blur: a Gaussian's width in channels, raised to half a bin. 0 takes each bin's mean.
         baseline: the width in channels of a rolling minimum that is removed from every spectrum.
             0 removes none.
-        continuum: the same, for only those parts of a model that look at the lines alone.
         normalisation: `root` is unit area and then a square root; `minmax` scales to [0, 1].
         drop_first: shots at the start of each spot that only clear dust.
         per_spot: answer once for a spot, from the mean of its good shots.
@@ -36,7 +35,6 @@ class Preparation:
     max_bins: int = 6144
     blur: float = 1.5
     baseline: int = 0
-    continuum: int = 101
     normalisation: Literal["root", "minmax"] = "root"
     drop_first: int = 0
     per_spot: bool = False
@@ -46,11 +44,11 @@ class Preparation:
         for low, high in (*self.keep, *self.mask):
             if not low < high:
                 raise InputError(f"the span {low:g}-{high:g} nm must run from low to high")
-        if self.max_bins < 16 or min(self.blur, self.baseline, self.continuum, self.drop_first) < 0:
+        if self.max_bins < 16 or min(self.blur, self.baseline, self.drop_first) < 0:
             raise InputError("max_bins must be 16 or more, and no width or count may be negative")
 
 
-MINMAX = Preparation(blur=0.0, continuum=0, normalisation="minmax")
+MINMAX = Preparation(blur=0.0, normalisation="minmax")
 
 # The ChemCam team's practice (Clegg et al. 2017), which leaves 5,606 of 6,144 channels.
 CHEMCAM_SPANS = ((246.635, 338.457), (382.13, 473.184), (492.427, 849.0))

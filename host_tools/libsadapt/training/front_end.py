@@ -85,9 +85,10 @@ class FrontEnd:
         weights = np.exp(-0.5 * ((np.arange(length) - (length - 1) / 2) / sigma) ** 2)
         return np.asarray(weights / weights.sum(), np.float32)
 
-    def reach(self, channels: int) -> int:
-        """Bins to each side that a rolling minimum of this width sees."""
-        return -(-(channels // 2) // self.bin_width)
+    @property
+    def baseline_reach(self) -> int:
+        """Bins to each side that the rolling minimum sees, or 0 for no baseline removal."""
+        return -(-(self.preparation.baseline // 2) // self.bin_width)
 
     def spans(self) -> Iterator[tuple[slice, slice, int]]:
         """Each segment's channels, bins and detector."""
@@ -123,21 +124,11 @@ class FrontEnd:
             padded = np.pad(resampled[:, channels], ((0, 0), (margin, margin + short)), "edge")
             windows = np.lib.stride_tricks.sliding_window_view(padded, len(taps), axis=1)
             with np.errstate(invalid="ignore", over="ignore"):
-                binned[:, bins] = np.einsum("nbk,k->nb", windows[:, ::width], taps)
-        return self._above_minimum(binned, self.preparation.baseline)
-
-    def _above_minimum(self, binned: Floats, channels: int) -> Floats:
-        if not (reach := self.reach(channels)):
-            return binned
-        parts = [binned[:, bins] for _, bins, _ in self.spans()]
-        with np.errstate(invalid="ignore", over="ignore"):
-            return np.hstack(
-                [x - minimum_filter1d(x, 2 * reach + 1, mode="nearest") for x in parts]
-            )
-
-    def lines(self, binned: Floats) -> Floats:
-        """As `prepare`, with the continuum removed first."""
-        return self.prepare(self._above_minimum(binned, self.preparation.continuum))
+                part = np.einsum("nbk,k->nb", windows[:, ::width], taps)
+                if self.baseline_reach:
+                    part -= minimum_filter1d(part, 2 * self.baseline_reach + 1, mode="nearest")
+            binned[:, bins] = part
+        return binned
 
     def prepare(self, binned: Floats) -> Floats:
         """[N, bins] to the models' input: non-negative, and free of the shot's overall strength."""

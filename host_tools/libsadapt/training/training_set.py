@@ -57,15 +57,11 @@ class TrainingSet:
         """These rows as the models' input."""
         return self.front_end.prepare(self.binned[rows])
 
-    def lines(self, rows: Array | slice = slice(None)) -> Floats:
-        """These rows prepared without their continuum."""
-        return self.front_end.lines(self.binned[rows])
-
-    def blocks(self, rows: Indices | None = None, *, lines: bool = False) -> Iterator[Floats]:
-        """The prepared rows, or their `lines`, in order and a block at a time."""
+    def blocks(self, rows: Indices | None = None) -> Iterator[Floats]:
+        """The prepared rows in order, a block at a time."""
         rows = np.arange(len(self)) if rows is None else rows
         for start in range(0, len(rows), BLOCK_ROWS):
-            yield (self.lines if lines else self.prepared)(rows[start : start + BLOCK_ROWS])
+            yield self.prepared(rows[start : start + BLOCK_ROWS])
 
     def take(self, rows: Array) -> "TrainingSet":
         """A copy with only these rows, such as the training side of a fold."""

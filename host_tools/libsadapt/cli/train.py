@@ -1,0 +1,66 @@
+"""`libsadapt train`."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from libsadapt.cli.app import app
+from libsadapt.cli.parameters import Inputs, Seed
+from libsadapt.cli.preparation_options import with_preparation
+from libsadapt.cli.reading_options import with_reading
+from libsadapt.reading import ReadOptions
+from libsadapt.spectra import Preparation
+
+
+@app.command()
+@with_reading
+@with_preparation
+def train(
+    inputs: Inputs,
+    out: Annotated[Path, typer.Option(metavar="MODEL", help="The model's folder.")],
+    reading: ReadOptions,
+    preparation: Preparation,
+    preset: Annotated[
+        Literal["field", "paper"], typer.Option(help="What measures best, or the papers' recipes.")
+    ] = "field",
+    seed: Seed = 0,
+    lltm_fraction: Annotated[
+        float, typer.Option(help="The class-balanced share of the rows that LLTM keeps.")
+    ] = 1.0,
+    level: Annotated[float, typer.Option(help="How often an interval should hold.")] = 0.95,
+    replicas: Annotated[int, typer.Option(help="Bootstrap replicas for the oxides.")] = 100,
+    false_alarm: Annotated[
+        float, typer.Option(help="How often a known material may be flagged as novel.")
+    ] = 0.05,
+    overwrite: Annotated[
+        bool, typer.Option("--overwrite", help="Replace a model that is already there.")
+    ] = False,
+) -> None:
+    """Fit a classifier if there are labels, and a composition model if there are compositions."""
+    from libsadapt.jobs.train import train
+
+    bundle = train(
+        *inputs,
+        out=out,
+        preset=preset,
+        seed=seed,
+        preparation=preparation,
+        reading=reading,
+        lltm_fraction=lltm_fraction,
+        level=level,
+        replicas=replicas,
+        false_alarm=false_alarm,
+        overwrite=overwrite,
+    )
+    if bundle.classes:
+        accuracy = bundle.manifest["classifier"]["validation"]["accuracy"]
+        held_out = "samples" if bundle.manifest["samples_known"] else "spectra (no samples named)"
+        kind = "simulated " if bundle.manifest["simulated"] else ""
+        score = "too few samples to hold any out"
+        if accuracy is not None:
+            score = f"{accuracy:.1%} right on held-out {kind}{held_out}"
+        typer.echo(f"{len(bundle.classes)} classes: {score}")
+    if bundle.oxides:
+        typer.echo(f"Contents of {', '.join(bundle.oxides)}")
+    typer.echo(f"Model: {out}")

@@ -1,0 +1,1 @@
+"""The jobs that span every layer, from files in to files out."""

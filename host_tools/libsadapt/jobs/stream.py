@@ -1,0 +1,62 @@
+"""`stream`: a prequential evaluation, with its table, summary and report."""
+
+import json
+import os
+from dataclasses import asdict
+from pathlib import Path
+
+from libsadapt.bundle import Bundle
+from libsadapt.devices.selection import open_device
+from libsadapt.errors import InputError
+from libsadapt.reading import Input, ReadOptions, read_each
+from libsadapt.reports.stream_report import write_stream_report
+from libsadapt.staging import staged_folder
+from libsadapt.streaming.answers_csv import write_answers
+from libsadapt.streaming.prequential import PAPER_CHUNK, Adapt, run_prequential
+from libsadapt.streaming.result import StreamResult
+
+
+def stream(
+    model: str | os.PathLike[str],
+    *inputs: Input,
+    out: str | os.PathLike[str] | None = None,
+    adapt: Adapt = "guarded",
+    chunk: int = PAPER_CHUNK,
+    ustm: int | None = None,
+    device: str = "local",
+    seed: int = 0,
+    per_spot: bool | None = None,
+    reading: ReadOptions | None = None,
+) -> StreamResult:
+    """Answer each chunk and then adapt, scoring the frozen model beside the adapting one.
+
+    It starts from generation 0, and leaves any deployment's state alone.
+
+    Args:
+        model: a bundle.
+        inputs: files, folders or `Spectra`, in the order in which they were measured.
+        out: a folder for `predictions.csv`, `summary.json` and `report.html`.
+        adapt: the method.
+        chunk: spectra between two adaptations.
+        ustm: how many spectra USTM holds. None is the method's default.
+        device: `local`, `emulator`, `usb[:SERIAL]` or `tcp:HOST:PORT`.
+        seed: for the retraining's draws.
+        per_spot: one answer for each spot, in place of each shot. None does as the model says.
+        reading: how to read the files.
+    """
+    bundle = Bundle.open(model)
+    if out is not None and Path(out).is_file():
+        raise InputError(f"{out}: is a file, but the output is a folder")
+    sets = read_each(*inputs, options=reading or ReadOptions(), preparation=bundle.preparation)
+    with open_device(device) as opened:
+        result = run_prequential(
+            bundle, sets, opened, adapt=adapt, chunk=chunk, ustm=ustm, seed=seed, per_spot=per_spot
+        )
+    if out is not None:
+        with staged_folder(Path(out), merge=True) as folder:
+            write_answers(result.answers, folder / "predictions.csv")
+            (folder / "summary.json").write_text(
+                json.dumps(asdict(result.summary), indent=1) + "\n"
+            )
+            write_stream_report(result, folder / "report.html")
+    return result

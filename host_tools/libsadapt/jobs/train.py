@@ -1,0 +1,132 @@
+"""`train`: from labelled spectra to a bundle."""
+
+import os
+from dataclasses import replace
+from importlib.metadata import version
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+
+from libsadapt.bundle import Bundle
+from libsadapt.bundle.part import Part
+from libsadapt.bundle.writing import check_destination, write_bundle
+from libsadapt.errors import InputError
+from libsadapt.progress import log, progress
+from libsadapt.reading import Input, ReadOptions, read
+from libsadapt.spectra import Preparation
+from libsadapt.spectra.preparation import MINMAX
+from libsadapt.training.training_set import TrainingSet, gather
+
+Preset = Literal["field", "paper"]
+ANSWER_COLUMNS = {
+    "source",
+    "index",
+    "status",
+    "label",
+    "confidence",
+    "novelty",
+    "novel",
+    "generation",
+}
+
+
+def preparation_for(preset: Preset, preparation: Preparation | None = None) -> Preparation:
+    """The user's settings, under `paper` with the paper's min-max and no blur."""
+    if preset not in ("field", "paper"):
+        raise InputError(f"the preset must be field or paper, not {preset!r}")
+    preparation = preparation or Preparation()
+    if preset == "field":
+        return preparation
+    return replace(preparation, blur=MINMAX.blur, normalisation=MINMAX.normalisation)
+
+
+def train(
+    *inputs: Input,
+    out: str | os.PathLike[str],
+    preset: Preset = "field",
+    seed: int = 0,
+    preparation: Preparation | None = None,
+    reading: ReadOptions | None = None,
+    lltm_fraction: float = 1.0,
+    level: float = 0.95,
+    replicas: int = 100,
+    false_alarm: float = 0.05,
+    overwrite: bool = False,
+) -> Bundle:
+    """Fit a classifier if there are labels, and a composition model if there are compositions.
+
+    Every model also gets a density, for novelty, and a reference to calibrate against.
+
+    Args:
+        inputs: files, folders or `Spectra`.
+        out: the bundle's folder.
+        preset: `field` is what measures best, and `paper` is each paper's recipe.
+        seed: decides every random draw.
+        preparation: ranges, masks and field practice, which the bundle keeps.
+        reading: how to read the files and their labels.
+        lltm_fraction: the class-balanced share of the rows that LLTM keeps.
+        level: how often an oxide's interval should hold its true content.
+        replicas: bootstrap replicas for the oxides.
+        false_alarm: how often a spectrum of a known material may be flagged as novel.
+        overwrite: whether a model that is already at `out` may be replaced.
+    """
+    check_destination(Path(out), overwrite)
+    if not 0 < lltm_fraction <= 1:
+        raise InputError("the LLTM fraction must be above 0 and at most 1")
+    preparation = preparation_for(preset, preparation)
+    spectra = read(*inputs, options=reading or ReadOptions(), preparation=preparation)
+    data = gather(spectra, preparation)
+    classifies, composes = _parts_to_fit(data)
+
+    # Torch and ExecuTorch take seconds to import, which bad input should not have to wait for.
+    from libsadapt.lowering.classifier import lower_classifier
+    from libsadapt.lowering.composition import lower_composition
+    from libsadapt.lowering.density import lower_density
+    from libsadapt.lowering.front_end import lower_front_end
+    from libsadapt.training.classifier import fit_classifier
+    from libsadapt.training.composition import check_interval_settings, fit_composition
+    from libsadapt.training.density import fit_density
+
+    check_interval_settings(level, replicas)
+    density = fit_density(data, preset, seed, false_alarm=false_alarm)
+    classifier = fit_classifier(data, preset, seed, lltm_fraction) if classifies else None
+    composition = None
+    if composes:
+        composition = fit_composition(data, density, preset, seed, level=level, replicas=replicas)
+
+    with progress("Lowering to ExecuTorch"):
+        parts: dict[str, Part] = {"front_end": lower_front_end(data.front_end)}
+        parts["density"] = lower_density(density)
+        if classifier:
+            parts["classifier"] = lower_classifier(classifier, data.front_end.bins)
+        if composition:
+            parts["composition"] = lower_composition(composition)
+    facts = {
+        "libsadapt": version("libsadapt"),
+        "preset": preset,
+        "seed": seed,
+        "spectra": len(data),
+        "samples": len(np.unique(data.sample)),
+        "samples_known": data.samples_known,
+        "simulated": spectra.simulated,
+    }
+    return write_bundle(Path(out), facts, parts, overwrite=overwrite)
+
+
+def _parts_to_fit(data: TrainingSet) -> tuple[bool, bool]:
+    composes = bool(np.isfinite(data.composition).any())
+    if len(data.classes) == 1:
+        problem = f"{data.name}: has only one class, {data.classes[0]!r}"
+        if not composes:
+            raise InputError(f"{problem}, and a classifier needs two")
+        log.warning("%s, so the model gives contents and no label", problem)
+    if not data.classes and not composes:
+        raise InputError(
+            f"{data.name}: has neither labels nor compositions to learn from; "
+            "give a table with --labels, or name the classes' folders with --folders"
+        )
+    taken = ANSWER_COLUMNS | {oxide + end for oxide in data.oxides for end in ("_low", "_high")}
+    if clashes := taken.intersection(data.oxides):
+        raise InputError(f"{data.name}: the analyte {min(clashes)!r} is named as another column is")
+    return len(data.classes) > 1, composes

@@ -1,0 +1,37 @@
+"""The classifier's part of a bundle: encoder, network, initial weights and LLTM."""
+
+import numpy as np
+import torch
+
+from libsadapt.bundle.part import Part
+from libsadapt.lowering.program import lower_program
+from libsadapt.lowering.step import network_program
+from libsadapt.training.classifier import FittedClassifier
+from libsadapt_models.mlp import DROPOUT, MlpLibsAdapt
+from libsadapt_models.training_step import flatten
+
+DANN_EPOCHS = 10
+DANN_RATE = 1e-3
+
+
+def lower_classifier(fitted: FittedClassifier, bins: int) -> Part:
+    """LLTM is stored with its held-out rows last."""
+    order = np.argsort(fitted.lltm_held_out, kind="stable")
+    settings = {
+        "classes": fitted.classes,
+        "dropout": DROPOUT,
+        "dann": {"epochs": DANN_EPOCHS, "rate": DANN_RATE},
+        "lltm_rows": len(order),
+        "lltm_trained_rows": int((~fitted.lltm_held_out).sum()),
+        "validation": fitted.validation,
+    }
+    return Part(
+        settings,
+        {
+            "encoder.pte": lower_program({"encode": (fitted.encoder, (torch.rand(1, bins),))}),
+            "network.pte": network_program(len(fitted.classes)),
+            "weights.f32": flatten(MlpLibsAdapt(fitted.network)).numpy(),
+            "lltm_features.f32": fitted.lltm_features[order],
+            "lltm_labels.i32": fitted.lltm_label[order],
+        },
+    )

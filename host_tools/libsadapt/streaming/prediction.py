@@ -1,0 +1,68 @@
+"""Answers from a model as it was trained."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from libsadapt.bundle import Bundle
+from libsadapt.devices.selection import open_device
+from libsadapt.devices.session import Session
+from libsadapt.errors import InputError
+from libsadapt.progress import progress
+from libsadapt.reading import Input, ReadOptions, read_each
+from libsadapt.spectra import Spectra
+from libsadapt.staging import staged_file
+from libsadapt.streaming.answers import Answers
+from libsadapt.streaming.answers_csv import write_answers
+from libsadapt.streaming.feed import Feed
+
+
+def predict(
+    model: str | os.PathLike[str],
+    *inputs: Input,
+    out: str | os.PathLike[str] | None = None,
+    device: str = "local",
+    per_spot: bool | None = None,
+    spreads: bool = False,
+    reading: ReadOptions | None = None,
+) -> Answers:
+    """Answer spectra with generation 0, through the runtime on a device.
+
+    Args:
+        model: a bundle.
+        inputs: files, folders or `Spectra`.
+        out: a CSV file to write as well.
+        device: `local`, `emulator`, `usb[:SERIAL]` or `tcp:HOST:PORT`.
+        per_spot: one answer for each spot, in place of each shot. None does as the model says.
+        spreads: add each oxide's model and data standard deviations to the CSV.
+        reading: how to read the files.
+    """
+    bundle, reading = Bundle.open(model), reading or ReadOptions()
+    sets = read_each(*inputs, options=reading, preparation=bundle.preparation)
+    feed = Feed(bundle, sets, per_spot)
+    if out is not None:
+        _refuse_to_replace_input(Path(out), sets, [*bundle.files, reading.labels])
+    with (
+        open_device(device) as opened,
+        opened.evaluation(bundle.path, ["--adapt", "none"]) as process,
+        progress(f"Answering {len(feed):,} spectra on {opened.name}", len(feed)) as advance,
+    ):
+        feed.send(Session(process, opened.name), len(feed), advance)
+    answers = feed.answers()
+    if out is not None:
+        with staged_file(Path(out)) as staged:
+            write_answers(answers, staged, spreads=spreads)
+    return answers
+
+
+def _refuse_to_replace_input(
+    out: Path, sets: Sequence[Spectra], others: Sequence[str | os.PathLike[str] | None]
+) -> None:
+    if not out.exists():
+        return
+    sources = [name for s in sets if s.source is not None for name in np.unique(s.source).tolist()]
+    for source in filter(None, (*sources, *others)):
+        if Path(source).exists() and out.samefile(source):
+            raise InputError(f"{out}: is one of the inputs; choose another --out")

@@ -1,0 +1,61 @@
+// From channels to a model's input. The twin of libsadapt/training/front_end.py.
+//
+//   channels -> [repair] -> bin -> binned -> [warp and gain] -> normalise -> prepared
+//
+// The steps in brackets are a generation's, in core/calibration.h.
+#pragma once
+
+#include <vector>
+
+#include "base/floats.h"
+#include "core/bundle.h"
+#include "core/status.h"
+
+namespace libsadapt {
+
+// A run of channels with no gap or mask in it. Filters never reach across its ends.
+struct Segment {
+  size_t first_channel, channels, first_bin, bins, detector;
+};
+
+class FrontEnd {
+ public:
+  explicit FrontEnd(const Bundle& bundle);
+
+  const std::vector<double>& wavelength() const { return wavelength_; }
+  const std::vector<Segment>& segments() const { return segments_; }
+  size_t channels() const { return wavelength_.size(); }
+  size_t bins() const { return segments_.back().first_bin + segments_.back().bins; }
+  size_t bin_width() const { return bin_width_; }
+
+  // Whether `normalise` is unit area and a square root, and not min-max.
+  bool takes_root() const { return root_; }
+  bool by_detector() const { return by_detector_; }
+  int drop_first() const { return drop_first_; }
+  bool per_spot() const { return per_spot_; }
+
+  // Blurs, thins and removes the baseline, and judges the shot. If the status is not
+  // `answerable`, `binned` holds nothing of use.
+  Status bin(const float* channels, float* binned);
+
+  // In place: non-negative, and free of the shot's overall strength.
+  void normalise(float* spectrum) const;
+
+ private:
+  void filter(const Segment& segment, const float* channels, float* binned) const;
+  void remove_baseline(float* binned);
+
+  std::vector<double> wavelength_;
+  std::vector<Segment> segments_;
+  // The first and end bin of each span that is normalised as one.
+  std::vector<std::pair<size_t, size_t>> groups_;
+  size_t bin_width_, margin_, baseline_reach_;
+  // Filled up with zeros to whole registers.
+  Floats taps_;
+  Floats minima_;
+  bool root_, by_detector_, per_spot_;
+  int drop_first_;
+  float weak_below_, saturation_;
+};
+
+}  // namespace libsadapt

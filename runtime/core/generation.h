@@ -1,0 +1,26 @@
+// All that a device has learned at one moment. Generation 0 is the bundle itself.
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "base/record.h"
+#include "core/calibration.h"
+
+namespace libsadapt {
+
+struct Generation {
+  int64_t number = 0;
+  // MLP-LIBS-ADAPT's, flat. Empty without a classifier.
+  Floats weights;
+  Calibration calibration;
+  // The calibration in physical terms, for the operator.
+  std::string drift;
+  // Whatever else the adapter that made it needs to carry on.
+  Arrays notes;
+};
+
+Record to_record(const Generation& generation);
+Generation generation_from(Record record);
+
+}  // namespace libsadapt

@@ -1,0 +1,37 @@
+#include "core/spot.h"
+
+namespace libsadapt {
+namespace {
+
+int worth(Status status) {
+  if (trainable(status)) return 3;
+  if (status == Status::kWeak) return 2;
+  return status == Status::kDust ? 1 : 0;
+}
+
+}  // namespace
+
+void Spot::add(Engine& engine, Resampler& axis, const float* recorded, int shot) {
+  const Status status = engine.judge(axis, recorded, shot);
+  if (empty() || worth(status) > worth(status_)) {
+    sum_.assign(axis.source_channels(), 0);
+    shots_ = 0;
+    status_ = status;
+  }
+  if (worth(status) < worth(status_)) return;
+  if (status == Status::kSaturated) status_ = status;
+  for (size_t i = 0; i < sum_.size(); ++i) sum_[i] += recorded[i];
+  ++shots_;
+}
+
+Answer Spot::answer(Engine& engine, Resampler& axis) {
+  mean_.resize(sum_.size());
+  for (size_t i = 0; i < sum_.size(); ++i) mean_[i] = sum_[i] / shots_;
+  shots_ = 0;
+  Answer answer = engine.answer(axis, mean_.data(), status_ == Status::kDust ? 0 : -1);
+  // Averaging hides clipping that only some shots had.
+  if (answer.status == Status::kOk && status_ == Status::kSaturated) answer.status = status_;
+  return answer;
+}
+
+}  // namespace libsadapt

@@ -1,0 +1,44 @@
+// One client's requests and their replies. docs/formats.md describes the protocol.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/spot.h"
+#include "service/frame.h"
+#include "service/station.h"
+
+namespace libsadapt {
+
+class Conversation {
+ public:
+  explicit Conversation(Station& station) : station_(station), engine_(station.engine) {}
+
+  // The reply's frame. A request that cannot be met gets one with an "error".
+  std::string reply_to(const Frame& frame);
+
+ private:
+  Json dispatch(const Json& request, const Frame& frame);
+  Json hello(const Json& request);
+  Json set_axis(const Frame& frame);
+  Json answer(const Json& request, const Frame& frame);
+  Json label(const Json& request, const Frame& frame);
+  Json adapt(const Json& request);
+  Json status();
+
+  // Each row's position at its spot, or -1. Throws unless the data are whole rows.
+  std::vector<int> shots_of(const Json& request, const Frame& frame);
+  void put(const Answer& answer);
+  void put(const Floats& values);
+  Decision finish_adaptation();
+  AnswerLog& log();
+
+  Station& station_;
+  Engine& engine_;
+  std::optional<Resampler> axis_;
+  Spot spot_;
+  std::string data_;
+};
+
+}  // namespace libsadapt

@@ -1,0 +1,53 @@
+// Answers the files that an instrument drops in a folder, each spectrum exactly once.
+//
+// A file is first moved to `.taken/SEQUENCE/`, named for the log entry that its first answer
+// will be. After a crash, the log's length then says how many of its shots were answered.
+#pragma once
+
+#include <deque>
+#include <optional>
+#include <string>
+
+#include "core/engine.h"
+#include "service/answer_log.h"
+#include "service/shot_file.h"
+
+namespace libsadapt {
+
+class Inbox {
+ public:
+  Inbox(std::string folder, Engine& engine, AnswerLog& log);
+
+  // Logs a few more answers. False if nothing is ready. If it throws, nothing was lost, and
+  // it can be called again.
+  bool work();
+
+  // Finishes the file in hand, so that another can write to the log.
+  void settle();
+
+  size_t waiting() const;
+
+ private:
+  struct Taken {
+    int64_t first_sequence;
+    std::string name;
+    std::optional<ShotFile> file;
+    std::optional<Resampler> axis;
+  };
+
+  std::string taken_folder(int64_t first_sequence) const;
+  void recover();
+  bool take_next();
+  bool still_being_written(const std::string& path) const;
+  void answer_some();
+  void refuse(const std::string& path, const std::string& why);
+  void release();
+
+  std::string folder_;
+  Engine& engine_;
+  AnswerLog& log_;
+  std::deque<std::string> queue_;
+  std::optional<Taken> taken_;
+};
+
+}  // namespace libsadapt

@@ -1,0 +1,37 @@
+// The protocol, carried through files to a runtime that has no standard input of ours.
+//
+// Android denies a shell's FIFOs and sockets in /data/local/tmp, and the runtime opens no port.
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "service/conversation.h"
+
+namespace libsadapt {
+
+class NotRunning : public Error {
+  using Error::Error;
+};
+
+// The running runtime's side.
+class Mailbox {
+ public:
+  explicit Mailbox(Station& station);
+
+  const std::string& folder() const { return folder_; }
+
+  // Replies to each waiting request. False if there was none.
+  bool work();
+
+ private:
+  Station& station_;
+  std::string folder_;
+  std::map<std::string, Conversation> clients_;
+};
+
+// The client's side: passes frames between the standard streams and the runtime that holds
+// `state`. Throws NotRunning if there is none, or it dies.
+void attach(const std::string& state);
+
+}  // namespace libsadapt

@@ -1,0 +1,48 @@
+#include "service/shot_file.h"
+
+#include "base/error.h"
+#include "core/resampler.h"
+
+namespace libsadapt {
+namespace {
+
+constexpr uint32_t kFormat = 1, kMostShots = 100'000, kOneSpot = 1;
+
+struct Header {
+  char magic[8];
+  uint32_t format, flags, channels, shots;
+};
+static_assert(sizeof(Header) == 24);
+
+}  // namespace
+
+ShotFile::ShotFile(const std::string& path) : file_(File::for_reading(path)) {
+  Header header;
+  const uint64_t size = file_.size();
+  if (size < sizeof header) throw Unfinished();
+  file_.read_at(0, &header, sizeof header);
+  require(std::string_view(header.magic, sizeof header.magic) == "LIBSSHOT",
+          "it does not begin with LIBSSHOT");
+  require(header.format == kFormat && header.flags <= kOneSpot, "it is in a newer format");
+  require(header.channels >= 2 && header.channels <= kMostChannels,
+          "it must have from 2 to 524,288 channels");
+  require(header.shots >= 1 && header.shots <= kMostShots, "it must have from 1 to 100,000 shots");
+  const uint64_t expected =
+      sizeof header + header.channels * (sizeof(double) + header.shots * sizeof(float));
+  if (size < expected) throw Unfinished();
+  require(size == expected, "it is longer than its header says");
+
+  shots_ = header.shots;
+  one_spot_ = header.flags & kOneSpot;
+  wavelength_.resize(header.channels);
+  row_.resize(header.channels);
+  file_.read_at(sizeof header, wavelength_.data(), wavelength_.size() * sizeof(double));
+}
+
+const float* ShotFile::shot(size_t index) {
+  const uint64_t offset = sizeof(Header) + row_.size() * (sizeof(double) + index * sizeof(float));
+  file_.read_at(offset, row_.data(), row_.size() * sizeof(float));
+  return row_.data();
+}
+
+}  // namespace libsadapt

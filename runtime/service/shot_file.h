@@ -1,0 +1,40 @@
+// The inbox's file format, for instrument makers. docs/formats.md describes it.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "base/file.h"
+#include "base/floats.h"
+
+namespace libsadapt {
+
+// Shorter than its header says, as a file that is still being written would be.
+class Unfinished : public std::exception {
+ public:
+  const char* what() const noexcept override { return "it is shorter than its header says"; }
+};
+
+class ShotFile {
+ public:
+  // Checks the header against the file's size before it allocates anything.
+  explicit ShotFile(const std::string& path);
+
+  const std::vector<double>& wavelength() const { return wavelength_; }
+  size_t shots() const { return shots_; }
+
+  // Whether the rows are successive shots at one spot.
+  bool one_spot() const { return one_spot_; }
+
+  // Valid until the next call.
+  const float* shot(size_t index);
+
+ private:
+  File file_;
+  std::vector<double> wavelength_;
+  size_t shots_;
+  bool one_spot_;
+  Floats row_;
+};
+
+}  // namespace libsadapt

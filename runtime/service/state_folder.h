@@ -1,0 +1,33 @@
+// The folder where a deployed runtime keeps what it has answered and learned.
+#pragma once
+
+#include <string>
+
+#include "base/error.h"
+#include "base/file.h"
+
+namespace libsadapt {
+
+class StateInUse : public Error {
+  using Error::Error;
+};
+
+// Holds the folder's lock while it lives. The kernel drops that if the process dies.
+class StateFolder {
+ public:
+  explicit StateFolder(const std::string& path);
+
+  static bool in_use(const std::string& path);
+  static std::string requests(const std::string& path) { return path + "/requests"; }
+
+  std::string answers() const { return path_ + "/answers"; }
+
+  // The folder for this model's generations. Those of the few models before it are kept too.
+  std::string generations(const std::string& model_id) const;
+
+ private:
+  std::string path_;
+  File lock_;
+};
+
+}  // namespace libsadapt

@@ -1,0 +1,34 @@
+// All that one runtime has, which requests and the unattended loop both work on.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "core/engine.h"
+#include "service/answer_log.h"
+#include "service/inbox.h"
+#include "service/options.h"
+#include "service/state_folder.h"
+
+namespace libsadapt {
+
+struct Station {
+  explicit Station(const Options& options);
+
+  // Logs a few of the inbox's answers. False if there were none, or they are held up.
+  bool work_on_inbox();
+
+  const Options options;
+  // With a state folder it is deployed: answers are logged, and it adapts by itself.
+  std::optional<StateFolder> state;
+  Model model;
+  Engine engine;
+  std::optional<AnswerLog> log;
+  std::optional<Inbox> inbox;
+
+  // Why the inbox is held up, and why a dormant retraining is. Empty if they are not.
+  std::string blocked, deferred;
+  bool stopping = false;
+};
+
+}  // namespace libsadapt

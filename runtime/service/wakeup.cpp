@@ -1,0 +1,40 @@
+#include "service/wakeup.h"
+
+#include <poll.h>
+#include <sys/inotify.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cmath>
+
+namespace libsadapt {
+namespace {
+
+constexpr double kBlindSeconds = 0.1;
+constexpr uint32_t kEvents = IN_MOVED_TO | IN_CLOSE_WRITE | IN_DELETE;
+
+}  // namespace
+
+Wakeup::Wakeup(int input) : input_(input), folders_(inotify_init1(IN_NONBLOCK | IN_CLOEXEC)) {}
+
+Wakeup::~Wakeup() {
+  if (folders_ >= 0) close(folders_);
+}
+
+void Wakeup::watch(const std::string& folder) {
+  blind_ |= inotify_add_watch(folders_, folder.c_str(), kEvents) < 0;
+}
+
+Wakeup::Reasons Wakeup::wait(double seconds, int other) {
+  if (blind_) seconds = std::min(seconds, kBlindSeconds);
+  pollfd watched[] = {{input_, POLLIN, 0}, {folders_, POLLIN, 0}, {other, POLLIN, 0}};
+  poll(watched, 3, std::ceil(std::max(0.0, seconds) * 1000));
+  if (watched[1].revents) {
+    alignas(inotify_event) char events[4096];
+    while (read(folders_, events, sizeof events) > 0) {
+    }
+  }
+  return {watched[0].revents != 0, watched[1].revents != 0, watched[2].revents != 0};
+}
+
+}  // namespace libsadapt
