@@ -1,9 +1,13 @@
 import os
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
+from filelock import FileLock
 from hypothesis import settings
 
+import libsadapt
+from libsadapt.simulation import Site, Survey, even_axis, simulate
 from tests.browser import chromium, tab  # noqa: F401
 from tests.emulator import data_home, emulator, phone  # noqa: F401
 
@@ -28,3 +32,50 @@ def pytest_runtest_makereport(item, call):
         report.outcome = "failed"
         report.longrepr = f"a skip is a failure in CI: {report.longrepr}"
     return report
+
+
+@pytest.fixture(scope="session")
+def made_once(tmp_path_factory, worker_id):
+    """`made_once(name, make)` calls `make(path)` in one worker only, and gives all that path."""
+    root = tmp_path_factory.getbasetemp()
+    root = root if worker_id == "master" else root.parent
+
+    def made(name, make):
+        with FileLock(root / f"{name}.lock"):
+            if not (root / name).exists():
+                make(root / name)
+        return root / name
+
+    return made
+
+
+@pytest.fixture(scope="session")
+def site():
+    """Four simulated rocks, on 1,024 channels."""
+    return Site(even_axis(240, 850, 1024), classes=4)
+
+
+@pytest.fixture(scope="session")
+def training(site):
+    """What `model` was trained on: 60 samples with labels and oxides."""
+    return simulate(site, Survey(spectra=600, shots=10, seed=0))
+
+
+@pytest.fixture(scope="session")
+def unseen(site):
+    """200 spectra of other samples, in memory."""
+    spectra = simulate(site, Survey(spectra=200, shots=5, seed=1))
+    return replace(spectra, intensity=spectra.rows())
+
+
+@pytest.fixture(scope="session")
+def model(made_once, training):
+    """The path of a bundle with every part. Copy it before changing it."""
+    return made_once("model", lambda path: libsadapt.train(training, out=path))
+
+
+@pytest.fixture(scope="session")
+def andor_model(made_once, shared):
+    """The path of the default model of the measured metals."""
+    spectra = shared / "data/andor_metals/train.npz"
+    return made_once("andor", lambda path: libsadapt.train(spectra, out=path))

@@ -84,12 +84,15 @@ def train(
     from libsadapt.lowering.composition import lower_composition
     from libsadapt.lowering.density import lower_density
     from libsadapt.lowering.front_end import lower_front_end
+    from libsadapt.lowering.reference import lower_reference
     from libsadapt.training.classifier import fit_classifier
     from libsadapt.training.composition import check_interval_settings, fit_composition
     from libsadapt.training.density import fit_density
+    from libsadapt.training.reference import fit_reference
 
     check_interval_settings(level, replicas)
     density = fit_density(data, preset, seed, false_alarm=false_alarm)
+    reference = fit_reference(data, seed)
     classifier = fit_classifier(data, preset, seed, lltm_fraction) if classifies else None
     composition = None
     if composes:
@@ -98,6 +101,7 @@ def train(
     with progress("Lowering to ExecuTorch"):
         parts: dict[str, Part] = {"front_end": lower_front_end(data.front_end)}
         parts["density"] = lower_density(density)
+        parts["reference"] = lower_reference(reference)
         if classifier:
             parts["classifier"] = lower_classifier(classifier, data.front_end.bins)
         if composition:
