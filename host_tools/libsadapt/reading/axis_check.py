@@ -61,10 +61,10 @@ def in_nanometres(values: Doubles, stated: str | None, chosen: str, name: str) -
         )
     if unit == "wavenumbers":
         raise InputError(f"{span} in wavenumbers. Export it in nm, or pass --unit nm if it is")
-    if unit is None and not is_nanometres(values):
-        if np.median(values) > NANOMETRES[1]:
+    if chosen == "auto" and not is_nanometres(values / PER_NANOMETRE[unit or "nm"]):
+        if is_nanometres(values / PER_NANOMETRE["angstrom"]):
             raise InputError(f"{span}, which looks like ångströms. Pass --unit angstrom (or nm)")
-        raise InputError(f"{span}, which does not look like nanometres. Pass --unit um (or nm)")
+        raise InputError(f"{span}, which does not look like nanometres. Say what it is with --unit")
     _refuse_stray_value(values, name)
     return values if unit in (None, "nm") else values / PER_NANOMETRE[unit]
 

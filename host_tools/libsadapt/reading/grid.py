@@ -15,6 +15,7 @@ DELIMITERS = "\t;|, "
 SAMPLED_LINES = 60
 SAMPLED_CHARACTERS = 600
 _SWAPPED = str.maketrans(".,", ",.")
+_ERROR = re.compile(r"#(N/A|[A-Z/0]+[!?])")
 _LINE = re.compile(r"([^\r\n]*)(?:\r\n|\r|\n|$)")
 
 
@@ -63,7 +64,9 @@ class Grid:
 
     def is_comment(self, row: int) -> bool:
         """Whether the row is commented out."""
-        return self._lines[row][1].lstrip('" \t').startswith(("#", "//"))
+        return self._lines[row][1].lstrip('" \t').startswith(("#", "//")) and not _ERROR.match(
+            self._lines[row][1]
+        )
 
     def cells(self, row: int, least: int = 0) -> list[str]:
         """The row's cells as text, padded to `least` of them."""

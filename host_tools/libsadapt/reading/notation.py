@@ -1,6 +1,7 @@
 """Numbers as different locales and spreadsheets write them."""
 
 import re
+import unicodedata
 from pathlib import Path
 
 from libsadapt.errors import InputError
@@ -23,9 +24,17 @@ def is_missing(cell: str) -> bool:
     return cell.casefold() in MISSING
 
 
+def is_spoilt(cell: str, neighbour: float) -> bool:
+    """Whether a cell that is no wavelength was meant to be one, next to `neighbour`."""
+    if cell and (is_missing(cell) or re.fullmatch(r"#[A-Z/0]+[!?]|[-+]?(?i:inf|infinity)", cell)):
+        return True
+    numbers = (float(found.replace(",", ".")) for found in re.findall(r"\d+[.,]\d+", cell))
+    return any(abs(number - neighbour) < 1 for number in numbers)
+
+
 def parse_number(cell: str, mark: str) -> float | None:
     """A cell's value, with `mark` as the decimal mark and any usual grouping of thousands."""
-    cell = cell.replace("−", "-")
+    cell = unicodedata.normalize("NFKC", cell).replace("−", "-")
     if not _NUMBER[mark].fullmatch(cell):
         return None
     return float(re.sub(rf"[^-+\deE{mark}]", "", cell).replace(",", "."))

@@ -38,7 +38,7 @@ def averaged(spectra: Spectra, by: str, drop_first: int) -> Spectra:
     if by == "spot" and spectra.shot is None:
         raise InputError(f"{spectra.name}: has no spots to average; say what one is with --spot")
     shot = np.full(len(spectra), NOT_A_SHOT) if spectra.shot is None else spectra.shot
-    group = np.cumsum(shot <= 0)
+    group: Indices = np.cumsum(shot <= 0)
     if by == "sample" and spectra.sample is not None:
         group = np.where(spectra.sample == "", group, -1 - _codes(spectra.sample))
     if spectra.label is not None:
@@ -73,7 +73,7 @@ class _MeanRows:
             for _, block in self.spectra.take(members).blocks():
                 good = np.isfinite(block).all(axis=1) & (block.max(axis=1) > block.min(axis=1))
                 total += block[good].sum(axis=0, dtype=np.float64)
-                count += np.count_nonzero(good)
+                count += int(good.sum())
             # A spot of bad shots stands as its first, so that its row says what is wrong.
             mean[:] = total / count if count else self.spectra.rows(members[0], members[0] + 1)[0]
         return means

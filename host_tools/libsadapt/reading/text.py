@@ -8,13 +8,11 @@ from collections import Counter
 from pathlib import Path
 from typing import Any
 
-import charset_normalizer
-
 from libsadapt.errors import InputError
 from libsadapt.reading.limits import MOST_FILE_BYTES, MOST_TABLE_CELLS, refuse_above
 from libsadapt.reading.recording import NotSpectraError, blaming
 
-ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+ENCODINGS = ["utf-8", "windows-1252"]
 DELIMITERS = "\t;|,"
 WORKBOOKS = (".xlsx", ".xlsm")
 
@@ -23,10 +21,12 @@ Cells = list[tuple[int, list[str]]]
 
 def read_text(path: Path) -> str:
     """A file's text, in UTF-8, UTF-16 or Windows' western encoding."""
+    from bs4 import UnicodeDammit
+
     with blaming(path, "text"):
-        # Rows of digits look like noise to the library, so nothing is rejected for that.
-        match = charset_normalizer.from_path(path, cp_isolation=ENCODINGS, threshold=1e9).best()
-    if match is None or "\0" in (text := str(match)):
+        data = path.read_bytes()
+    text = UnicodeDammit(data, user_encodings=ENCODINGS).unicode_markup if data else ""
+    if text is None or "\0" in text:
         raise InputError(f"{path}: is damaged, or is not text; if it is text, save it as UTF-8")
     return text
 

@@ -8,39 +8,26 @@ import numpy as np
 
 from libsadapt.reading.grid import Grid
 from libsadapt.reading.labels.analytes import read_analyses
-from libsadapt.reading.labels.columns import label_column, sample_column
+from libsadapt.reading.labels.columns import SUMMARY, label_column, sample_column
 from libsadapt.reading.layouts import Sheet, find_sheet
 from libsadapt.reading.options import DEFAULT_OPTIONS, ReadOptions
 from libsadapt.reading.recording import Recording, listed
 
-NOT_A_SPECTRUM = re.compile(
-    r"(dark|background|reference|ref|mean|median|average|avg|sum|std|stdev|sd|error|uncertainty)"
-    r"\W*(counts)?\W*",
-    re.IGNORECASE,
-)
+NOT_A_SHOT = re.compile(r"(dark|background|reference|error|uncertainty)\W*(counts)?\W*", re.I)
+MEAN = re.compile("mean|av|median", re.IGNORECASE)
 SHOT = re.compile(r"(shot|pulse)[\W_]*\d+", re.IGNORECASE)
 
 
 def parse(grid: Grid, options: ReadOptions) -> Recording:
     """Read the spectra, with the labels, samples and compositions that stand beside them."""
-    sheet = find_sheet(grid, options)
-    extras = [name for name in sheet.names if NOT_A_SPECTRUM.fullmatch(name)]
-    notices = []
-    if sheet.layout == "columns" and extras:
-        kept = [place for place, name in enumerate(sheet.names) if name not in extras]
-        # Where there are no shots, their mean is the spectrum.
-        kept = kept or [p for p, name in enumerate(sheet.names) if name[0] in "mMaA"][:1] or [0]
-        if left := [name for place, name in enumerate(sheet.names) if place not in kept]:
-            notices.append(f"left out as not being shots: {listed(left)}")
-        sheet = sheet.take(kept)
+    sheet, left_out = _without_extras(find_sheet(grid, options))
+    notices = [f"left out as not being shots: {listed(left_out)}"] if left_out else []
     shots = sheet.series or all(map(SHOT.fullmatch, sheet.names))
     format = f"table with spectra in {sheet.layout}"
-    if len(sheet.names) == 1 or sheet.series:
-        format = (
-            "Andor .asc"
-            if grid.path.suffix.lower() == ".asc"
-            else f"one spectrum in {sheet.layout}"
-        )
+    if sheet.layout == "columns" and grid.path.suffix.lower() == ".asc":
+        format = "Andor .asc"
+    elif sheet.layout == "columns" and len(sheet.names) == 1:
+        format = "two columns"
     recording = sheet.recording(grid.path, format, shots=shots).noting(*notices)
     if any(sheet.names) and len(sheet.names) + (sheet.layout == "rows") > 1 and not shots:
         recording = replace(recording, names=np.array(sheet.names))
@@ -48,11 +35,25 @@ def parse(grid: Grid, options: ReadOptions) -> Recording:
     return _described(recording, sheet, grid, DEFAULT_OPTIONS if options.labels else options)
 
 
+def _without_extras(sheet: Sheet) -> tuple[Sheet, list[str]]:
+    """Leave out darks, totals and the like. With no shots, their mean is the spectrum."""
+    names = sheet.about[0].cells if sheet.layout == "rows" and sheet.about else sheet.names
+    extra = [
+        bool(SUMMARY.fullmatch(name) or (sheet.layout == "columns" and NOT_A_SHOT.fullmatch(name)))
+        for name in names
+    ]
+    if not any(extra):
+        return sheet, []
+    kept = [place for place in range(len(names)) if not extra[place]]
+    kept = kept or [next((place for place, name in enumerate(names) if MEAN.match(name)), 0)]
+    return sheet.take(kept), [n for p, n in enumerate(names) if extra[p] and p not in kept[:1]]
+
+
 def _described(recording: Recording, sheet: Sheet, grid: Grid, options: ReadOptions) -> Recording:
     if not sheet.about:
         return recording
     label = label_column(sheet.about, options.label_column, grid.path)
-    columns = {"label": label, "sample": sample_column(sheet.about)}
+    columns = {"label": label and label.unified(), "sample": sample_column(sheet.about)}
     fields: dict[str, Any] = {key: column.texts() for key, column in columns.items() if column}
     analyses = read_analyses([c for c in sheet.about if c is not label], options, grid.path)
     if analyses.oxides:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from libsadapt.arrays import Doubles
+from libsadapt.arrays import Doubles, Flags
 from libsadapt.errors import InputError
 from libsadapt.reading.labels.columns import Column, named
 from libsadapt.reading.notation import NUMBER_LIKE, decimal_mark, is_missing, parse_number
@@ -43,12 +43,12 @@ class Analyses:
 
 def formula(heading: str) -> str | None:
     """The element or oxide that heads a column, spelled as chemists do."""
-    bare = UNIT.sub("", _folded(heading))
+    bare = UNIT.sub("", _folded(heading)).replace(" ", "")
     if bare in ELEMENTS:
         return ELEMENTS[bare]
     match = FORMULA.fullmatch(bare)
-    # `No.` and `Lot` are not formulas.
-    if not match or match[1] not in ELEMENTS or re.fullmatch(r"no\W*|[a-z]o?t", bare):
+    # `No.` is a number and `Lat` a latitude.
+    if not match or match[1] not in ELEMENTS or re.fullmatch(r"no\W*|(?!fe)[a-z]{1,2}t", bare):
         return None
     oxygen = "" if match[3] is None else f"{match[2]}O{match[3]}{match[4]}"
     return ELEMENTS[match[1]] + oxygen + ("T" if match[5] else "")
@@ -78,6 +78,14 @@ def read_analyses(columns: list[Column], options: ReadOptions, path: Path) -> An
     if negative := np.count_nonzero(values < 0):
         notices.append(f"negative values count as unknown ({negative:,})")
         values[values < 0] = np.nan
+    if not options.oxides and options.composition_unit == "auto":
+        names = [name for name, _ in chosen]
+        if (traces := _traces(values, scales, names)).any():
+            values[:, traces] = np.nan
+            notices.append(
+                f"left out {listed(np.array(names)[traces].tolist(), 20)}: too much to be wt.%. "
+                "If they are in ppm, say so in their headings"
+            )
     unstated = np.isnan(scales) & ~np.isnan(values)
     if unstated.any():
         unit: str = options.composition_unit
@@ -116,7 +124,9 @@ def _chosen(columns: list[Column], options: ReadOptions, path: Path) -> list[tup
         return [
             (name, column)
             for name, column in found
-            if column.heading not in ("y", "n", "i") and not (staged and column.heading == "Y")
+            if _has_numbers(column)
+            and column.heading not in ("y", "n", "i")
+            and not (staged and column.heading == "Y")
         ]
     chosen = []
     for wanted in options.oxides:
@@ -125,6 +135,12 @@ def _chosen(columns: list[Column], options: ReadOptions, path: Path) -> list[tup
         column = alike[0] if alike and not exact else named(columns, wanted, path)
         chosen.append((formula(column.heading) or column.heading, column))
     return chosen
+
+
+def _has_numbers(column: Column) -> bool:
+    """Whether a column has numbers or is empty. A formula may head text by chance."""
+    filled = [cell for cell in column.cells if not is_missing(cell)]
+    return not filled or any(re.search(r"\d", c) or NOT_MEASURED.fullmatch(c) for c in filled)
 
 
 def _parts(cell: str) -> tuple[str, str, str]:
@@ -147,6 +163,17 @@ def _value(column: Column, row: int, mark: str, path: Path) -> tuple[float, floa
     if re.search("ppm|ppb|g/", unit):
         scale = TO_PERCENT["ppb" if "ppb" in unit else "ppm"]
     return number / 2 if bound in ("<", "≤") else number, scale
+
+
+def _traces(values: Doubles, scales: Doubles, names: list[str]) -> Flags:
+    """Elements with no unit that cannot be wt.% beside the oxides. Reports give them in ppm."""
+    oxide = np.array([is_oxide(name) for name in names], bool)
+    bare: Flags = ~oxide & np.isnan(scales).all(axis=0)
+    if not oxide.any() or not bare.any():
+        return np.zeros(len(names), bool)
+    plain = np.where(np.isnan(scales) | (scales == 1), values, np.nan)
+    totals = np.nansum(plain[:, oxide | bare], axis=1)
+    return bare & bool((plain[:, bare] > 105).any() or np.median(totals) > 110)
 
 
 def _unit(values: Doubles, names: list[str], path: Path) -> str:

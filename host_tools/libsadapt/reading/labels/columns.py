@@ -1,6 +1,8 @@
 """Columns of text about spectra, and what their headings mean."""
 
 import re
+import unicodedata
+from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -16,6 +18,9 @@ SAMPLE = re.compile(r"\W*(sample|specimen)s?[\W_]*(?:name|id|no|nr|number)?\W*",
 NAMES = re.compile(
     rf"\W*(?:file|path|folder|name|sample|specimen|target|spectrum|standard|id)s?{_END}",
     re.IGNORECASE,
+)
+SUMMARY = re.compile(
+    r"(grand )?(totals?|sum|mean|median|average|avg|std|stdev|sd)\W*(counts)?\W*", re.IGNORECASE
 )
 
 
@@ -38,11 +43,24 @@ class Column:
 
     def texts(self) -> list[str]:
         """The cells as names, "" where missing. `Na` is sodium, and `None` may be a class."""
-        blank = [cell not in ("Na", "None", "none") and is_missing(cell) for cell in self.cells]
         return [
-            "" if missing else re.sub(r"^(\d+)\.0$", r"\1", cell)
-            for cell, missing in zip(self.cells, blank, strict=True)
+            ""
+            if is_missing(cell) and cell not in ("Na", "None", "none")
+            else re.sub(r"^(\d+)\.0$", r"\1", unicodedata.normalize("NFC", cell))
+            for cell in self.cells
         ]
+
+    def unified(self) -> "Column":
+        """With `Basalt`, `BASALT` and `basalt.` all spelled the commonest way. Co is not CO."""
+        texts = self.texts()
+        keys = [
+            unicodedata.normalize("NFKC", text).casefold().rstrip(".") if len(text) > 2 else text
+            for text in texts
+        ]
+        spelling: dict[str, str] = {}
+        for (key, text), _ in Counter(zip(keys, texts, strict=True)).most_common():
+            spelling.setdefault(key, text)
+        return Column(self.heading, [spelling[key] for key in keys], self.lines)
 
 
 def named(columns: list[Column], heading: str, path: Path) -> Column:

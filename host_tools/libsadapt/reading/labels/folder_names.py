@@ -1,6 +1,7 @@
 """Labels and samples from the folders that files lie in."""
 
 import os
+import unicodedata
 from pathlib import Path
 
 import numpy as np
@@ -40,4 +41,9 @@ def _named(recording: Recording, names: dict[str, str], *, label: bool = True) -
         # basalt/1 and granite/1 are two specimens.
         fields["sample"] = "/".join(names[role] for role in ("label", "sample") if role in names)
     count = len(recording.spectra)
-    return recording.changed(**{key: np.broadcast_to(name, count) for key, name in fields.items()})
+    return recording.changed(
+        **{
+            key: np.broadcast_to(unicodedata.normalize("NFC", name), count)
+            for key, name in fields.items()
+        }
+    )

@@ -34,7 +34,8 @@ def join_table(
     recordings: list[Recording], table: LabelTable, *, by_sample: bool
 ) -> tuple[list[Recording], set[str]]:
     """The recordings with the table's facts, and the kinds of name by which they were found."""
-    subjects, places = [], []
+    subjects: list[Aliases] = []
+    places = []
     for recording in recordings:
         aliases, which = _subjects(recording)
         places.append(which + len(subjects))

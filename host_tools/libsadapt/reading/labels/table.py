@@ -12,6 +12,7 @@ from libsadapt.reading.labels.analytes import Analyses, formula, read_analyses
 from libsadapt.reading.labels.columns import (
     LABEL,
     NAMES,
+    SUMMARY,
     Column,
     label_column,
     named,
@@ -57,7 +58,7 @@ class LabelTable:
         keys = [c for c in others if c is not label or c.is_names] or others
         if options.key_column:
             keys = [named(columns, options.key_column, path)]
-        return cls(path, keys, label, sample_column(columns), analyses)
+        return cls(path, keys, label and label.unified(), sample_column(columns), analyses)
 
 
 def is_label_list(path: Path) -> bool:
@@ -111,7 +112,10 @@ def _columns(rows: Cells, options: ReadOptions, path: Path) -> list[Column]:
     body = [
         (line, cells) for line, cells in rows[start + 1 :] if len(cells) > 1 and cells != headings
     ]
-    if body and _is_units(body[0][1]):
+    body = [(line, cells) for line, cells in body if not SUMMARY.fullmatch(cells[0])]
+    if not body:
+        raise InputError(f"{path}: has no rows below its headings")
+    if _is_units(body[0][1]):
         units = body.pop(0)[1] + [""] * len(headings)
         headings = [
             f"{heading} {unit}".strip() if formula(heading) else heading

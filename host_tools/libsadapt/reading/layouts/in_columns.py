@@ -9,11 +9,18 @@ import numpy as np
 
 from libsadapt.arrays import Doubles
 from libsadapt.errors import InputError
-from libsadapt.reading.axis_check import LEAST_CHANNELS, is_axis, is_counting, stated_unit
+from libsadapt.reading.axis_check import (
+    LEAST_CHANNELS,
+    is_axis,
+    is_counting,
+    is_nanometres,
+    stated_unit,
+)
 from libsadapt.reading.grid import Grid
 from libsadapt.reading.labels.analytes import is_oxide
 from libsadapt.reading.labels.columns import LABEL, SAMPLE, Column
 from libsadapt.reading.layouts.sheet import Sheet
+from libsadapt.reading.notation import is_spoilt
 from libsadapt.reading.recording import NotSpectraError
 
 WAVELENGTH = re.compile(r"\W*(wave|wl\b|wvl|lambda|λ|nm\b|wellenl|longueur)", re.IGNORECASE)
@@ -42,13 +49,20 @@ class InColumns:
         found = cls._at(grid, numeric, first)
         if found and is_counting(found.axis) and grid.counts[middle] > 2:
             return cls._at(grid, numeric, first + 1) or found
-        return found
+        if found or middle in grid.words:
+            return found
+        above = range(max(0, numeric[0] - 2), numeric[0])
+        headed = (
+            c for row in above for c, cell in enumerate(grid.cells(row)) if WAVELENGTH.match(cell)
+        )
+        return next(filter(None, (cls._at(grid, numeric, column) for column in headed)), None)
 
     @classmethod
     def _at(cls, grid: Grid, numeric: list[int], column: int) -> "InColumns | None":
         def value(row: int) -> float:
             inside = 0 <= row < len(grid) and column < len(grid.values[row])
-            return grid.values[row][column] if inside else math.nan
+            number = grid.values[row][column] if inside else math.nan
+            return number if math.isfinite(number) else math.nan
 
         rows = [row for row in numeric if not math.isnan(value(row))]
         if len(rows) < LEAST_CHANNELS:
@@ -82,6 +96,7 @@ class InColumns:
             if len(grid.values[row]) > width and self._has_number_beyond(row, width):
                 raise grid.fault(row, f"has more numbers than the {width} of the other lines")
         self._refuse_interruptions()
+        self._refuse_spoilt_ends(columns)
         sheet = Sheet(
             "columns",
             self.axis,
@@ -104,7 +119,10 @@ class InColumns:
             cells = grid.cells(row)
             if grid.delimiter == " " and cells[0] == "#":
                 del cells[0]
-            if all(map(UNITS.fullmatch, cells)):
+            if (
+                all(map(UNITS.fullmatch, cells))
+                or sum(cell[:1] == "[" for cell in cells) > width / 2
+            ):
                 units += " " + "".join(cells[self.column :][:1])
                 continue
             if len(grid.values[row]) == width - 1 == len(cells) and width > 2:
@@ -132,11 +150,12 @@ class InColumns:
         ):
             raise NotSpectraError(f"{path}: is a table of labels; pass it with --labels")
         columns = []
-        for column in range(self.column + 1, table.shape[1]):
+        for column in range(table.shape[1]):
             values, heading = table[:, column], headings[column]
-            if np.array_equal(values, self.axis) or stated_unit(heading) == "pixels":
+            numbering = column < self.column and is_counting(values)
+            if numbering or np.array_equal(values, self.axis) or stated_unit(heading) == "pixels":
                 continue
-            if WAVELENGTH.match(heading) and is_axis(values):
+            if (WAVELENGTH.match(heading) or self._is_paired(table, column)) and is_axis(values):
                 raise InputError(
                     f"{path}: column {column + 1} is a second, different axis; "
                     "save the spectra of each axis as a file of their own"
@@ -146,6 +165,12 @@ class InColumns:
         if not columns:
             raise NotSpectraError(f"{path}: has wavelengths, but no column of intensities")
         return columns
+
+    def _is_paired(self, table: Doubles, column: int) -> bool:
+        """Whether a column stands where a second spectrometer's wavelengths would."""
+        if column != self.column + 2 or column + 1 >= table.shape[1]:
+            return False
+        return is_nanometres(table[:, column]) and not is_axis(table[:, column + 1])
 
     def _is_filled(self, column: int, values: Doubles) -> bool:
         if not np.isnan(values).all():
@@ -159,6 +184,22 @@ class InColumns:
             if not grid.is_comment(row) and tuple(grid.cells(row)) not in above:
                 start = " ".join(grid.cells(row))[:40].strip()
                 raise grid.fault(row, f"has no wavelength, though it is among the data: {start!r}")
+
+    def _refuse_spoilt_ends(self, columns: list[int]) -> None:
+        grid = self.grid
+        for row, neighbour in (
+            (self.rows[0] - 1, self.axis[0]),
+            (self.rows[-1] + 1, self.axis[-1]),
+        ):
+            if not 0 <= row < len(grid) or grid.counts[row] < len(columns) or grid.is_comment(row):
+                continue
+            cell = grid.cells(row, self.column + 1)[self.column]
+            # An empty corner beside whole numbers heads columns that are numbered.
+            values = [value for value in grid.values[row] if not math.isnan(value)]
+            numbered = not any(value % 1 for value in values) and (len(values) > 1 or values == [0])
+            headed = row > 0 and len(grid.values[row - 1]) == len(grid.values[row])
+            if is_spoilt(cell, neighbour) or (not cell and (headed or not numbered)):
+                raise grid.fault(row, f"has {cell[:40]!r} where its wavelength should be")
 
 
 def _as_scans(sheet: Sheet) -> Sheet:

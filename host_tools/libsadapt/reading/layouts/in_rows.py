@@ -9,9 +9,10 @@ import numpy as np
 from libsadapt.arrays import Doubles
 from libsadapt.reading.axis_check import LEAST_CHANNELS, is_axis, is_counting
 from libsadapt.reading.grid import Grid
+from libsadapt.reading.labels.analytes import formula
 from libsadapt.reading.labels.columns import Column
 from libsadapt.reading.layouts.sheet import Sheet
-from libsadapt.reading.notation import parse_number
+from libsadapt.reading.notation import is_spoilt, parse_number
 
 # 240.81, X240.81, wl_240.81 or 240.81 nm
 HEADING = re.compile(r"(\D*?)(\d[\d.,]*(?:[eE][-+]?\d+)?)(\D*)")
@@ -86,9 +87,25 @@ class InRows:
             for column, place in zip(about, others, strict=True):
                 column.cells.append(cells[place])
                 column.lines.append(grid.line(row))
+        for column, place in zip(about, others, strict=True):
+            self._refuse_lost_channel(column, beside=place in (span.start - 1, span.stop))
         names = next((column.cells for column in about if column.is_names), [""] * len(rows))
         heading = self.affix + (headings[start - 1] if start else "")
         return Sheet("rows", self.axis, intensity, heading, names, about)
+
+    def _refuse_lost_channel(self, column: Column, *, beside: bool) -> None:
+        heading, mark = column.heading, self.grid.mark
+        numbers = [parse_number(cell, mark) for cell in column.cells]
+        spoilt = (
+            any(column.cells)
+            and not formula(heading)
+            and any(is_spoilt(heading, end) for end in self.axis[[0, -1]])
+        )
+        unnamed = not heading and all(numbers) and any((number or 0) % 1 for number in numbers)
+        if (beside and (spoilt or unnamed)) or parse_number(heading, mark):
+            raise self.grid.fault(
+                self.header, f"has a break in its wavelengths, at {heading[:40]!r}"
+            )
 
     def _rows(self) -> list[int]:
         grid, header = self.grid, self.grid.cells(self.header)[self.start :]
@@ -101,4 +118,7 @@ class InRows:
         filled = [row for row in below if grid.counts[row] >= LEAST_CHANNELS - 1]
         if not filled:
             raise grid.fault(self.header, "has wavelengths, but no spectrum follows it")
+        numeric = {row for row in below if grid.counts[row] == len(grid.values[row])}
+        if filled[-1] + 1 in numeric:
+            filled.append(filled[-1] + 1)
         return [row for row in below if filled[0] <= row <= filled[-1]]

@@ -1,0 +1,236 @@
+"""Tables of labels and compositions."""
+
+import numpy as np
+import openpyxl
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from numpy import nan
+from numpy.testing import assert_allclose
+
+from libsadapt.errors import InputError
+from libsadapt.reading import ReadOptions, read
+from libsadapt.reading.labels.analytes import formula
+from libsadapt.spectra import Spectra
+from tests.reading import files
+from tests.reading.files import AXIS, SHOTS, lines, save
+
+TABLE = [
+    ["Sample", "Rock type", "SiO2", "MgO"],
+    ["A-1", "Grès", 91.5, 0.25],
+    ["B 2", "b", 49, 7.125],
+]
+TWO = Spectra(SHOTS[:2], AXIS, sample=["A-1", "B 2"])
+
+
+@pytest.fixture
+def joined(tmp_path):
+    def join(table, *names, **options):
+        path = save(tmp_path / "labels.csv", lines(table) if isinstance(table, list) else table)
+        for name in names:
+            files.sciaps(tmp_path / name)
+        return read(tmp_path if names else TWO, options=ReadOptions(labels=path, **options))
+
+    return join
+
+
+FORMS = {
+    "clean": lines(TABLE),
+    "european": lines(TABLE, ";").replace(".", ",").encode("cp1252"),
+    "unicode text": lines(TABLE, "\t").encode("utf-16"),
+    "marked": lines(TABLE).replace("\n", ",,\r\n").encode("utf-8-sig"),
+    "quoted": lines([f'"{cell}"' for cell in row] for row in TABLE).replace(".", ","),
+    "titled": lines([["XRF, March"], [], *TABLE, ["", "", ""], ["* by difference"]]),
+    "totalled": lines([*TABLE, ["Total", "", 140.5, 7.375]]),
+    "with units": lines([TABLE[0], ["", "", "wt.%", "wt.%"], *TABLE[1:]]),
+    "shouted": lines([["SAMPLE ID", "CLASS", "SIO2 (WT%)", "mgo_pct"], *TABLE[1:]]),
+    "typeset": lines([["sample", "label", "SiO₂", "Mg O"], *TABLE[1:]]),
+    "decomposed": lines(TABLE).replace("è", "e\u0300"),
+    "respelled": lines(TABLE).replace("A-1", " a1 ").replace("B 2", "b_2"),
+    "padded": lines(
+        [row[0], e, *row[1:], x]
+        for row, e, x in zip(TABLE, ["CaO", "-", ""], ["Lat", 48, 51], strict=True)
+    ),
+}
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_a_table_as_people_save_it(joined, form):
+    spectra = joined(FORMS[form])
+    assert spectra.label.tolist() == ["Grès", "b"]
+    assert spectra.oxides == ("SiO2", "MgO")
+    assert_allclose(spectra.composition, [[91.5, 0.25], [49, 7.125]])
+
+
+@given(st.text("éèüßÅµ½₂≤–玄武Базал", min_size=1))
+def test_labels_are_never_garbled(tmp_path_factory, label):
+    path = save(tmp_path_factory.mktemp("text") / "a.csv", f"sample,label\nA-1,{label}\n")
+    assert read(TWO, options=ReadOptions(labels=path)).label[0] == label
+
+
+def test_a_workbook_with_a_cover_sheet_and_percent_cells(tmp_path):
+    path = files.workbook(
+        tmp_path / "a.xlsx", [["Report 7"]], [["id", "class", "MgO"], [7, 1, 0.005]]
+    )
+    book = openpyxl.load_workbook(path)
+    book.worksheets[1]["C2"].number_format = "0.0%"
+    book.save(path)
+    spectra = read(files.sciaps(tmp_path / "007.csv"), options=ReadOptions(labels=path))
+    assert (spectra.label.tolist(), spectra.composition.tolist()) == (["1"], [[0.5]])
+
+
+@pytest.mark.parametrize(
+    ("names", "sample"),
+    [
+        (["A-1.csv", "B 2.csv"], ["A-1", "B 2"]),
+        (["A-1/9.csv", "b2/9.csv"], ["A-1", "B 2"]),
+        (["A-1/spot1/9.csv", "B 2/spot1/9.csv"], ["A-1", "B 2"]),
+        (["A-1_spot3.csv", "B 2_spot1.csv"], ["A-1", "B 2"]),
+        (["A-1/9.csv", "B 2.csv"], ["A-1", "B 2"]),
+    ],
+)
+@pytest.mark.parametrize("heading", ["Sample", "Name"])
+def test_names_are_found_in_files_and_folders(joined, names, sample, heading):
+    spectra = joined([[heading, *TABLE[0][1:]], *TABLE[1:]], *names)
+    assert spectra.label.tolist() == ["Grès", "b"]
+    if heading == "Sample" or "B 2.csv" not in names:
+        assert spectra.sample.tolist() == sample
+
+
+@pytest.mark.parametrize(
+    "cells", [("a\\1.csv", "./b/1.csv"), ("a/1", "b/1"), ("C:\\libs\\a\\1.csv", "/data/b/1.csv")]
+)
+def test_a_row_for_each_file(joined, cells):
+    table = [["file", "sample", "label"], [cells[0], "S", "x"], [cells[1], "T", "y"]]
+    spectra = joined(table, "a/1.csv", "b/1.csv")
+    assert (spectra.label.tolist(), spectra.sample.tolist()) == (["x", "y"], ["S", "T"])
+
+
+def test_headings_of_spectra_are_names(tmp_path):
+    table = save(tmp_path / "labels.csv", "name,label\nc,z\na,x\n")
+    spectra = read(files.in_columns(tmp_path / "all.csv"), options=ReadOptions(labels=table))
+    assert spectra.label.tolist() == ["x", "", "z"]
+
+
+def test_joined_bands_go_by_their_common_name(tmp_path):
+    files.sciaps(tmp_path / "rock_UV_01.csv")
+    files.sciaps(tmp_path / "rock_NIR_01.csv", AXIS + 500)
+    table = save(tmp_path / "labels.csv", "file,label\nrock_01,x\nrock,y\n")
+    assert read(tmp_path, options=ReadOptions(labels=table)).label.tolist() == ["x"]
+
+
+def test_similar_names_are_not_confused(joined, said):
+    table = [["name", "label"], ["BHVO", "x"], ["S1-10", "y"], ["unused", "z"]]
+    spectra = joined(table, "BHVO.csv", "BHVO-2.csv", "S11-0.csv", "S1_10.csv")
+    assert spectra.label.tolist() == ["x", "", "y", ""]
+    assert "has no row for BHVO-2, S11-0" in said.text
+    assert "no spectra for unused" in said.text
+
+
+def test_numbers_that_fit_both_files_and_folders_are_not_guessed(joined):
+    arguments = [["id", "label"], [1, "x"], [2, "y"]], "1/1.csv", "1/2.csv", "2/1.csv", "2/2.csv"
+    with pytest.raises(InputError, match="--folders sample"):
+        joined(*arguments)
+    assert joined(*arguments, folders="sample").label.tolist() == ["x", "x", "y", "y"]
+
+
+def test_repeats_that_conflict_are_reported_and_left_unknown(joined, said):
+    spectra = joined([*TABLE, ["A-1", "other", 91.5, 3], ["B 2", "", "", 7.125]])
+    assert spectra.label.tolist() == ["", "b"]
+    assert_allclose(spectra.composition, [[91.5, nan], [49, 7.125]])
+    assert "lines 2, 4 are all for A-1 but disagree on Rock type, MgO" in said.text
+
+
+def test_chemcam_calibration_layout(tmp_path, said):
+    for name in ("agv2/2013_1_ccs.csv", "agv2/2013_2_ccs.csv", "bir1/1_ccs.csv", "odd/1_ccs.csv"):
+        files.chemcam_csv(tmp_path / name)
+    table = [
+        ["Target", "Spectrum Name", "Sample Name", "SiO2", "FeOT", "MOC total"],
+        ["AGV-2", "AGV2", "Andesite AGV", 59.3, 6.0, 97],
+        ["AGV-2", "AGV2", "Andesite AGV", 59.3, 6.0, 97],
+        ["BIR-1", "bir1a", "Basalt BIR", 47.9, "", 99],
+    ]
+    path = save(tmp_path / "ccam_calibration_compositions.csv", lines(table))
+    spectra = read(tmp_path, options=ReadOptions(labels=path))
+    assert spectra.label is None
+    assert spectra.sample[::3].tolist() == ["Andesite AGV", "Andesite AGV", "Basalt BIR", ""]
+    assert_allclose(spectra.composition[::3], [[59.3, 6], [59.3, 6], [47.9, nan], [nan, nan]])
+    assert spectra.shot.tolist() == [0, 1, 2] * 4
+    assert "has no row for odd" in said.text
+
+
+def test_folders_still_give_labels_beside_a_table_of_compositions(joined):
+    spectra = joined([["name", "SiO2"], ["s1", 50], ["s2", 70]], "x/s1/a.csv", "y/s2/a.csv")
+    assert (spectra.label.tolist(), spectra.sample.tolist()) == (["x", "y"], ["s1", "s2"])
+
+
+@pytest.mark.parametrize(
+    ("cell", "percent"),
+    [
+        *[(cell, nan) for cell in ("-", "", "n.d.", "BDL", "<LOD", "#N/A", "-999")],
+        *[(cell, 0.5) for cell in ("~0.5", "~ 0.5", "* 0.5", "(0.5)", "0.5%", "0.5 ± 0.1")],
+        ("<0.01", 0.005),
+        ("500 ppm", 0.05),
+    ],
+)
+def test_cells_as_laboratories_write_them(joined, cell, percent):
+    spectra = joined([["name", "MgO"], ["A-1", cell], ["B 2", 30]])
+    assert_allclose(spectra.composition, [[percent], [30]])
+
+
+def test_units(joined, said):
+    spectra = joined([["name", "SiO2", "Sr (ppm)"], ["A-1", 50, 400], ["B 2", 60, 20]])
+    assert_allclose(spectra.composition, [[50, 0.04], [60, 0.002]])
+    spectra = joined([["name", "SiO2", "Sr", "Li"], ["A-1", 50, 400, 5], ["B 2", 60, 20, 7]])
+    assert spectra.oxides == ("SiO2",)
+    assert "left out Sr, Li" in said.text
+    steel = [["name", "C", "Mn"], ["A-1", 0.2, 0.8], ["B 2", 0.4, 0.6]]
+    with pytest.raises(InputError, match="--composition-unit"):
+        joined(steel)
+    assert_allclose(joined(steel, composition_unit="percent").composition[0], [0.2, 0.8])
+    assert_allclose(joined(steel, composition_unit="fraction").composition[0], [20, 80])
+
+
+def test_columns_can_be_named(joined):
+    table = [["Probe", "Gestein", "LOI", "SiO2 %", "MgO"], ["A-1", "x", 2, 50, 3]]
+    spectra = joined(table, key_column="probe", label_column="Gestein", oxides=("LOI", "SiO2"))
+    assert (spectra.label.tolist(), spectra.oxides) == (["x", ""], ("LOI", "SiO2"))
+
+
+@pytest.mark.parametrize(
+    ("table", "cause"),
+    [
+        ([["name", "SiO2"], ["A-1", "5O.1"]], "line 2 has '5O.1' for SiO2"),
+        ([["name", "SiO2"], ["A-1", 501]], "over 100"),
+        ([["name", "SiO2", "MgO"], ["A-1", "50,1", 3]], "line 2 has more cells"),
+        ([["name", "SiO2", "sio2"], ["A-1", 50, 51]], "two columns for SiO2"),
+        ([["name", "Gestein"], ["A-1", "x"]], "--label-column"),
+        ([["name", "label"], ["Z", "x"]], r"none of its names \(Z\)"),
+        ([["name", "label"]], "no rows"),
+    ],
+)
+def test_faults_are_named(joined, table, cause):
+    with pytest.raises(InputError, match=rf"labels\.csv: .*{cause}"):
+        joined(table)
+
+
+def test_formulas():
+    spelled = {"FEOT": "FeOT", "Fe2O3(T)": "Fe2O3T", "co2": "CO2", "CoO": "CoO", "Ni_ppm": "Ni"}
+    assert {heading: formula(heading) for heading in spelled} == spelled
+    assert not any(map(formula, ["No.", "Lat", "Lot", "Set", "Total", "Spot", "LOI", "ID", "Note"]))
+
+
+def test_the_csa_table_gives_the_published_compositions(shared, said):
+    folder = shared / "data/csa_planetary"
+    with np.load(folder / "csa_planetary.npz") as saved:
+        names, oxides, known = saved["name"], saved["oxides"].tolist(), saved["composition"]
+    # The table calls the sediments Alumosilicate.
+    names = np.append(np.where(names == "Sediments", "Alumosilicate", names), "QuartzSARM49")
+    bare = Spectra(np.ones((len(names), len(AXIS))), AXIS, sample=names)
+    spectra = read(bare, options=ReadOptions(labels=folder / "Sample_Composition_Data.csv"))
+    for oxide in set(oxides) - {"FeOT"}:
+        found = spectra.composition[:-1, spectra.oxides.index(oxide)]
+        assert_allclose(found, known[:, oxides.index(oxide)], rtol=1e-5)
+    # The one cell that the table gives in percent.
+    assert spectra.composition[-1, spectra.oxides.index("SiO2")] == pytest.approx(99.6)
+    assert "'99.6' for SiO2, which is no fraction" in said.text
