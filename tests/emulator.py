@@ -48,13 +48,3 @@ def phone(emulator):
     """An `AdbDevice` for the guest."""
     with connect(emulator) as device:
         yield device
-
-
-@pytest.fixture(
-    params=["local", pytest.param("emulator", marks=pytest.mark.xdist_group("emulator"))]
-)
-def device(request):
-    """The name of each kind of device in turn."""
-    if request.param == "emulator":
-        request.getfixturevalue("emulator")
-    return request.param

@@ -1,16 +1,12 @@
 """`devices`, `doctor` and `emulator`."""
 
 from contextlib import suppress
-from typing import Annotated
 
 import typer
 
 from libsadapt.cli.app import app
+from libsadapt.cli.parameters import DeviceName
 from libsadapt.errors import DeviceError
-
-DeviceOption = Annotated[
-    str, typer.Option("--device", help="local, emulator, usb, usb:SERIAL or tcp:HOST:PORT.")
-]
 
 
 @app.command(rich_help_panel="Devices")
@@ -23,7 +19,7 @@ def devices() -> None:
 
 
 @app.command(rich_help_panel="Devices")
-def doctor(device: DeviceOption = "local") -> None:
+def doctor(device: DeviceName = "local") -> None:
     """Check the toolchain, the connection, the ABI and the free space, and name each remedy."""
     from libsadapt.devices.doctor import doctor
 

@@ -5,15 +5,15 @@ that a running program needs, and an interrupted one is taken up where it stoppe
 """
 
 import hashlib
-import json
 import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from pathlib import Path, PurePosixPath
+from pathlib import Path, PurePath, PurePosixPath
 
 from filelock import FileLock
 
+from libsadapt.bundle import Bundle
 from libsadapt.devices.arm import LOADER
 from libsadapt.devices.build import PROGRAM
 from libsadapt.devices.shell import PART_PREFIX, Shell, words
@@ -33,8 +33,8 @@ class Payload:
     hashes: dict[str, str]
 
     @classmethod
-    def of(cls, kind: str, source: Path, names: Sequence[str]) -> "Payload":
-        return cls(kind, source, {name: _sha256(source / name) for name in sorted(names)})
+    def of(cls, kind: str, files: Sequence[Path]) -> "Payload":
+        return cls(kind, files[0].parent, {file.name: _sha256(file) for file in files})
 
     @property
     def folder(self) -> str:
@@ -49,11 +49,10 @@ class Release:
     runtime: Payload
 
     @classmethod
-    def of(cls, model: Path, runtime: Path) -> "Release":
-        files = ["manifest.json", *json.loads((model / "manifest.json").read_bytes())["files"]]
+    def of(cls, bundle: Bundle, runtime: Path) -> "Release":
         return cls(
-            Payload.of("model", model, files),
-            Payload.of("runtime", runtime, [file.name for file in runtime.iterdir()]),
+            Payload.of("model", bundle.files),
+            Payload.of("runtime", sorted(runtime.iterdir())),
         )
 
     @property
@@ -77,9 +76,9 @@ class Transfer:
 
 
 @contextmanager
-def sole_installer(shell: Shell, place: PurePosixPath) -> Iterator[None]:
-    """Keep this computer's other commands from installing in `place`, or pruning it."""
-    key = hashlib.sha256(repr((shell.name, str(place))).encode()).hexdigest()[:20]
+def exclusive(device: str, place: PurePath) -> Iterator[None]:
+    """Keep this computer's other commands from changing `place` on `device`."""
+    key = hashlib.sha256(repr((device, str(place))).encode()).hexdigest()[:20]
     with FileLock(cache_folder() / "locks" / key):
         yield
 

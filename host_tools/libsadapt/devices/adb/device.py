@@ -4,10 +4,11 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
 
+from libsadapt.bundle import Bundle
 from libsadapt.devices.adb.connection import Connection
 from libsadapt.devices.adb.process import AdbProcess
 from libsadapt.devices.arm import arm_folder
-from libsadapt.devices.install import Release, install, installed, prune, sole_installer
+from libsadapt.devices.install import Release, exclusive, install, installed, prune
 from libsadapt.devices.shell import Shell, words
 from libsadapt.errors import DeviceError
 
@@ -43,8 +44,9 @@ class AdbDevice(Shell):
 
     @contextmanager
     def evaluation(self, bundle: Path, options: Sequence[str]) -> Iterator[AdbProcess]:
-        place, release = self.home / "evaluation", Release.of(bundle, self.runtime_folder())
-        with sole_installer(self, place):
+        place = self.home / "evaluation"
+        release = Release.of(Bundle.open(bundle), self.runtime_folder())
+        with exclusive(self.name, place):
             if install(self, place, release).files:
                 prune(self, place, [*release.folders, *installed(self, place)[:RECENT_FOLDERS]])
         command = words(*release.command, release.model.folder, *options)
