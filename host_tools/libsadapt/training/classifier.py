@@ -5,15 +5,19 @@ from typing import Literal
 
 import numpy as np
 import torch
-from sklearn.utils.extmath import randomized_svd
 from torch import nn
 
 from libsadapt.arrays import Flags, Floats, Indices
 from libsadapt.errors import InputError
+from libsadapt.training.confidence import calibrate, validate
+from libsadapt.training.drifted_copies import CopyDrift
+from libsadapt.training.encoding import encode
 from libsadapt.training.lltm import choose_lltm, hold_out
+from libsadapt.training.network import fit_mixture_network, fit_plain_network
+from libsadapt.training.projection import fit_projection
 from libsadapt.training.training_set import TrainingSet
-from libsadapt_models.encoder import Encoder
-from libsadapt_models.mlp import FEATURES, MlpLibs
+from libsadapt.training.umap_encoder import fit_umap_encoder
+from libsadapt_models.mlp import MlpLibs
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,37 +46,40 @@ class FittedClassifier:
 def fit_classifier(
     data: TrainingSet, preset: Literal["field", "paper"], seed: int, lltm_fraction: float = 1.0
 ) -> FittedClassifier:
-    """Train the encoder and the classifier on all but a few samples, and score them on those."""
+    """Train the encoder and the classifier on all but a few samples, and score them on those.
+
+    Unlabelled rows shape the encoder, and stay out of the LLTM.
+    """
     if len(data.classes) < 2:
-        raise InputError(f"{data.name}: a classifier needs two classes or more")
+        found = f"only one class, {data.classes[0]!r}" if data.classes else "no labelled spectrum"
+        raise InputError(f"{data.name}: has {found}; a classifier needs two classes or more")
+    if not 0 < lltm_fraction <= 1:
+        raise InputError(f"the LLTM fraction must be above 0 and at most 1, not {lltm_fraction:g}")
     rng = np.random.default_rng(seed)
-    torch.manual_seed(seed)
     held = hold_out(data.label, data.sample, rng)
-    trained = np.flatnonzero(~held & (data.label >= 0))
-    prepared = data.prepared(rng.permutation(trained)[:3000])
-    mean = prepared.mean(axis=0)
-    _, spread, basis = randomized_svd(prepared - mean, FEATURES, n_iter=2, random_state=seed)
-    weight = np.zeros((FEATURES, len(mean)), np.float32)
-    weight[: len(basis)] = basis / np.sqrt(np.maximum(spread, 1e-3 * spread[0]))[:, None]
-    weight /= ((prepared - mean) @ weight.T).std()
-    encoder = Encoder(torch.from_numpy(weight), torch.from_numpy(-weight @ mean)).eval()
-    features = torch.cat([encoder(torch.from_numpy(block)) for block in data.blocks()])
-    label = torch.from_numpy(data.label)
-    network = MlpLibs(len(data.classes))
-    optimiser = torch.optim.Adam(network.parameters(), 2e-3, fused=True)
-    for batch in torch.from_numpy(rng.choice(trained, (600, 128))):
-        optimiser.zero_grad()
-        nn.functional.cross_entropy(network(features[batch]), label[batch]).backward()
-        optimiser.step()
-    right = (network.eval()(features).argmax(dim=1) == label).numpy()[held & (data.label >= 0)]
-    lltm = choose_lltm(data.label, held, lltm_fraction, rng)
-    validation = {"accuracy": float(right.mean()) if len(right) else None, "spectra": len(right)}
+    trained, labelled = np.flatnonzero(~held), np.flatnonzero(data.label >= 0)
+    label, held = torch.from_numpy(data.label[labelled]), held[labelled]
+
+    with torch.random.fork_rng(devices=[]):
+        torch.manual_seed(seed)
+        if preset == "paper":
+            encoder = fit_umap_encoder(data, trained)
+            features = encode(encoder, data, labelled)
+            network = fit_plain_network(features[~held], label[~held])
+        else:
+            encoder, examples = fit_projection(data, trained, CopyDrift())
+            features = encode(encoder, data, labelled)
+            network = fit_mixture_network(examples)
+            calibrate(network, features[held], label[held], data.sample[labelled][held])
+
+    validation = validate(network(features[held]), label[held], data.sample[labelled][held])
+    lltm = choose_lltm(label.numpy(), held, lltm_fraction, rng)
     return FittedClassifier(
-        encoder,
-        network,
-        data.classes,
-        features.numpy()[lltm],
-        data.label[lltm],
-        held[lltm],
-        validation,
+        encoder=encoder,
+        network=network,
+        classes=data.classes,
+        lltm_features=features.numpy()[lltm],
+        lltm_label=label.numpy()[lltm],
+        lltm_held_out=held[lltm],
+        validation=validation,
     )
