@@ -17,16 +17,22 @@ class Surprise(nn.Module):
         whiten: from a view to its whitened principal components.
         project: from a view to its NMF scores.
         flow: the density of those scores.
+        usual_gain: the flow's over a Gaussian, in nats, on a usual spectrum. No spectrum is
+            credited with more: far from its data, a flow's density can be high by accident.
     """
 
-    def __init__(self, whiten: nn.Linear, project: nn.Module, flow: RealNvp) -> None:
+    usual: Tensor
+
+    def __init__(self, whiten: nn.Linear, project: nn.Module, flow: RealNvp, usual_gain: float) -> None:
         super().__init__()
+        self.register_buffer("usual", torch.full((1, 1), 2 * usual_gain))
         self.whiten, self.project, self.flow = whiten, project, flow
         self.total = RowSum(whiten.out_features)
 
     def forward(self, viewed: Tensor) -> Tensor:
         white = self.whiten(viewed)
-        surprise: Tensor = self.total(white * white) - self.flow(self.project(viewed))[1]
+        shortfall = torch.relu(self.usual - self.flow(self.project(viewed))[1])
+        surprise: Tensor = self.total(white * white) + shortfall
         return surprise
 
 

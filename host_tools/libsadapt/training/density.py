@@ -5,7 +5,6 @@ from typing import Literal
 
 import numpy as np
 import torch
-from scipy.ndimage import minimum_filter1d
 from torch import nn
 
 from libsadapt.arrays import Doubles, Flags, Floats, Indices
@@ -15,9 +14,10 @@ from libsadapt.training.by_sample import deal_folds, sample_weights, specimens, 
 from libsadapt.training.flow import fit_flow
 from libsadapt.training.front_end import FrontEnd
 from libsadapt.training.nmf import fit_nmf
-from libsadapt.training.ordinary_change import Change, changed, line_width
+from libsadapt.training.changed_spectra import ChangedSpectra
+from libsadapt.training.ordinary_change import Change
 from libsadapt.training.training_set import TrainingSet
-from libsadapt.training.views import principal_axes, through, view_of
+from libsadapt.training.views import through, view_of
 from libsadapt_models.affine import affine
 from libsadapt_models.flow import RealNvp
 from libsadapt_models.nmf import NmfProjection
@@ -29,16 +29,16 @@ THRESHOLD = 1.0
 MOST_ROWS = 1600
 FOLDS = 4
 # Folds are run until this many samples have been held out.
-ENOUGH_HELD_OUT = 150
-DRAWS = 300
-DENSITY_AXES = 40
-LINE_AXES, CHANGE_AXES = 32, 8
+ENOUGH_HELD_OUT = 80
+# The surprise's and the residual's. Below these, a limit would lie in rounding error.
+LEAST_LIMITS = (1.0, 1e-4)
 
 # Another day, gas or laser. The residual looks for lines that are new, so it can allow all this.
-ANOTHER_DAY = Change(lines=0.7, response=0.3, shift=0.1, blur=0.5, glow=0.3, noise=1.0)
-# The density judges proportions. Few samples show little of their variety, so what it allows is
-# this for one sample, and shrinks with the square root of their number.
-UNSEEN_VARIETY = Change(lines=1.6, response=1.0, shift=0.05, blur=0.3, glow=0.0, noise=1.0)
+ANOTHER_DAY = Change(lines=0.8, continuum=0.3, response=0.3, shift=0.1, blur=0.5, glow=0.3, noise=1.0)
+# The density judges proportions, so it allows for the instrument, and for the plasma only as far
+# as few samples fail to show its variety: this much, divided by their number.
+SAME_PLASMA = Change(lines=0.0, continuum=0.0, response=0.1, shift=0.02, blur=0.3, glow=0.0, noise=3.0)
+UNSEEN_VARIETY = 4.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,39 +68,6 @@ class FittedDensity:
         return through(self.model, prepared)[:, 0]
 
 
-class _Spectra:
-    """The rows that the density is fitted on, in each form that it needs."""
-
-    def __init__(self, data: TrainingSet, view: View, rng: np.random.Generator) -> None:
-        self.front_end, self.binned, self.rng = data.front_end, data.binned, rng
-        self.view, self.lines_view = view, view_of(data.front_end, roots=1, continuum=False)
-        prepared = data.prepared()
-        self.viewed, self.lines = through(view, prepared), through(self.lines_view, prepared)
-        self.width = line_width(np.square(self.lines[:: 1 + len(data) // 100]))
-
-    def draw(self, rows: Indices, change: Change, view: View) -> Floats:
-        binned = self.binned[rows]
-        continuum = minimum_filter1d(binned, 2 * self.lines_view.scaling.reach + 1, axis=1)
-        if not self.lines_view.scaling.reach:
-            continuum = np.zeros_like(binned)
-        light = changed(binned, continuum, self.width, change, self.rng)
-        return through(view, self.front_end.prepare(light))
-
-    def whitening(self, rows: Indices) -> nn.Linear:
-        mean = self.viewed[rows].mean(axis=0)
-        centred = self.viewed[rows] - mean
-        axes = principal_axes(centred, min(DENSITY_AXES, 1 + len(rows) // 3))
-        variance = np.square(centred @ axes.T).mean(axis=0) + 1e-6 * np.square(mean).sum()
-        weight = torch.from_numpy(axes / np.sqrt(variance)[:, None])
-        return affine(weight, -weight @ torch.from_numpy(mean))
-
-    def residual(self, rows: Indices) -> Residual:
-        axes = principal_axes(self.lines[rows], min(LINE_AXES, self.front_end.bins // 4))
-        moved = self.draw(self.rng.choice(rows, DRAWS), ANOTHER_DAY, self.lines_view)
-        more = principal_axes(moved - moved @ axes.T @ axes, min(CHANGE_AXES, len(axes)))
-        return Residual(affine(torch.linalg.qr(torch.from_numpy(np.vstack([axes, more]).T))[0].T))
-
-
 def fit_density(
     data: TrainingSet,
     preset: Literal["field", "paper"] = "field",
@@ -123,45 +90,52 @@ def fit_density(
     rows = thin(unit, MOST_ROWS, rng)
     data, unit = data.take(rows), unit[rows]
     with progress("Fitting the spectral density"):
-        view = view_of(data.front_end, roots=int(preset == "field"), continuum=True)
-        spectra = _Spectra(data, view, rng)
-        nmf = fit_nmf(spectra.viewed, unit, rng)
-        scores = through(nmf, spectra.viewed)
-        shrunk = {key: getattr(UNSEEN_VARIETY, key) / variety**0.5 for key in ("lines", "response")}
-        allowed = replace(UNSEEN_VARIETY, **shrunk)
+        usual, lines = _in_both_views(data, int(preset == "field"), variety, rng)
+        nmf = fit_nmf(usual.recorded, unit, rng)
+        scores = through(nmf, usual.recorded)
 
-        flows, drawn, plain, held_units = [], [], [], []
+        flows, changed, recorded, held_units = [], [], [], []
         for trained, held in _splits(unit, data.label, rng):
             flows.append(fit_flow(scores[trained], seed, held_out=scores[held]))
-            surprise = Surprise(spectra.whitening(trained), nmf, flows[-1].flow)
-            residual = spectra.residual(trained)
-            weights = sample_weights(unit[held])
-            chosen = rng.choice(held, DRAWS, p=weights / weights.sum())
-            viewed = spectra.draw(chosen, allowed, view)
-            lines = spectra.draw(chosen, ANOTHER_DAY, spectra.lines_view)
-            drawn.append(np.hstack([through(surprise, viewed), through(residual, lines)]))
-            viewed, lines = spectra.viewed[chosen], spectra.lines[chosen]
-            plain.append(np.hstack([through(surprise, viewed), through(residual, lines)]))
-            held_units.extend(np.unique(unit[held]))
-            if len(held_units) >= ENOUGH_HELD_OUT:
+            surprise = Surprise(usual.whitening(trained), nmf, flows[-1].flow, flows[-1].usual_gain)
+            pairs = (surprise, usual), (Residual(lines.projection(trained)), lines)
+            drawn = held[usual.source]
+            changed.append(np.hstack([through(measure, of.changed[drawn]) for measure, of in pairs]))
+            recorded.append(np.hstack([through(measure, of.recorded[held]) for measure, of in pairs]))
+            held_units.append(unit[usual.source[drawn]])
+            if len(np.unique(np.concatenate(held_units))) >= ENOUGH_HELD_OUT:
                 break
 
-        everything = np.arange(len(data))
+        everything = np.ones(len(data), bool)
         flow = fit_flow(scores, seed, steps=int(np.median([each.steps for each in flows]))).flow
-        gain = float(np.mean([each.gain for each in flows]))
-        scale = _scale(np.vstack(drawn).astype(np.float64), 2 * gain, false_alarm)
+        usual_gain = float(np.median([each.usual_gain for each in flows]))
+        scale = _scale(np.vstack(changed), sample_weights(np.concatenate(held_units)), false_alarm)
         model = Novelty(
-            nn.Sequential(view, Surprise(spectra.whitening(everything), nmf, flow)),
-            nn.Sequential(spectra.lines_view, spectra.residual(everything)),
+            nn.Sequential(usual.view, Surprise(usual.whitening(everything), nmf, flow, usual_gain)),
+            nn.Sequential(lines.view, Residual(lines.projection(everything))),
             scale,
         )
+    flagged = through(scale, np.vstack(recorded)).max(axis=1) > THRESHOLD
     validation = {
         "nmf_rank": len(nmf.basis),
-        "flow_gain_nats": gain,
-        "held_out_samples": len(held_units),
-        "held_out_novel": float((through(scale, np.vstack(plain)).max(axis=1) > THRESHOLD).mean()),
+        "flow_gain_nats": usual_gain,
+        "held_out_samples": len(np.unique(np.concatenate(held_units))),
+        "held_out_novel": float(flagged.mean()),
     }
-    return FittedDensity(data.front_end, model.eval(), view, nmf, flow, false_alarm, validation)
+    return FittedDensity(data.front_end, model.eval(), usual.view, nmf, flow, false_alarm, validation)
+
+
+def _in_both_views(
+    data: TrainingSet, roots: int, variety: int, rng: np.random.Generator
+) -> tuple[ChangedSpectra, ChangedSpectra]:
+    """The spectra as the density sees them, and as the residual does, each with what it allows."""
+    unseen = UNSEEN_VARIETY / variety
+    usual = view_of(data.front_end, roots=roots, continuum=True)
+    lines = view_of(data.front_end, roots=1, continuum=False)
+    return (
+        ChangedSpectra.draw(data, usual, replace(SAME_PLASMA, lines=unseen, continuum=unseen), rng),
+        ChangedSpectra.draw(data, lines, ANOTHER_DAY, rng),
+    )
 
 
 def _variety(data: TrainingSet) -> int:
@@ -180,21 +154,21 @@ def _units(data: TrainingSet) -> Indices:
     return unit
 
 
-def _splits(
-    unit: Indices, label: Indices, rng: np.random.Generator
-) -> list[tuple[Indices, Indices]]:
+def _splits(unit: Indices, label: Indices, rng: np.random.Generator) -> list[tuple[Flags, Flags]]:
     """Rows to train on and to hold out. A class's only spectrum would be held out as a stranger."""
     fold = deal_folds(unit, FOLDS, rng, label)
     fold[np.bincount(label + 1)[label + 1] == 1] = -1
-    rows = np.arange(len(unit))
-    splits = [(rows[fold != each], rows[fold == each]) for each in np.unique(fold[fold >= 0])]
-    return [split for split in splits if len(split[0])] or [(rows, rows)]
+    held = [fold == each for each in np.unique(fold[fold >= 0])]
+    everything = np.ones(len(unit), bool)
+    return [(~rows, rows) for rows in held if not rows.all()] or [(everything, everything)]
 
 
-def _scale(measures: Doubles, offset: float, false_alarm: float) -> nn.Linear:
-    """The layer that leaves `false_alarm` of these rows above 1, with each measure as to blame."""
-    offsets = np.array([offset, 0.0])
-    limits = np.maximum(np.quantile(measures + offsets, 1 - false_alarm / 2, axis=0), [1, 1e-4])
-    together = np.quantile(((measures + offsets) / limits).max(axis=1), 1 - false_alarm)
-    limits *= max(together, 0.5)
-    return affine(torch.from_numpy(np.diag(1 / limits)), torch.from_numpy(offsets / limits))
+def _scale(measures: Floats, weights: Doubles, false_alarm: float) -> nn.Linear:
+    """The layer that leaves `false_alarm` of these rows above 1, with both measures as to blame."""
+
+    def limit(values: Floats, share: float) -> float:
+        return float(np.quantile(values, 1 - share, weights=weights, method="inverted_cdf"))
+
+    limits = np.maximum([limit(each, false_alarm / 2) for each in measures.T], LEAST_LIMITS)
+    limits = np.maximum(limits * limit((measures / limits).max(axis=1), false_alarm), LEAST_LIMITS)
+    return affine(torch.from_numpy(np.diag(1 / limits)))

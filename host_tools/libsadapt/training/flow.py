@@ -19,11 +19,11 @@ JITTER = 0.15
 
 @dataclass(frozen=True, eq=False)
 class StoppedFlow:
-    """A flow after `steps` steps, and its mean gain in nats over the Gaussian on held-out rows."""
+    """A flow after `steps` steps, and its median gain in nats over the Gaussian on held-out rows."""
 
     flow: RealNvp
     steps: int
-    gain: float
+    usual_gain: float
 
 
 def fit_flow(
@@ -52,7 +52,7 @@ def fit_flow(
             with torch.no_grad():
                 gains = flow.gain(torch.from_numpy(held_out)).numpy()
             if (bound := gains.mean() - gains.std() / np.sqrt(len(gains))) > best_bound:
-                best, best_bound = StoppedFlow(flow, step, float(gains.mean())), bound
+                best, best_bound = StoppedFlow(flow, step, float(np.median(gains))), bound
                 state = _copy(flow)
             elif step - best.steps >= PATIENCE:
                 break

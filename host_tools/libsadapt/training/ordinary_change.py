@@ -14,6 +14,7 @@ class Change:
 
     Args:
         lines: of the log of each line's strength.
+        continuum: of the log of the continuum's strength.
         response: of the log of a smooth gain along the axis.
         shift: of the wavelength axis.
         blur: the share of the light that moves into, or out of, the lines' wings.
@@ -22,6 +23,7 @@ class Change:
     """
 
     lines: float
+    continuum: float
     response: float
     shift: float
     blur: float
@@ -62,7 +64,8 @@ def changed(
         glow = np.square(np.maximum(smooth(bins / (8 * width)), 0))
         strength = lines.sum(axis=1, keepdims=True) / (glow.sum(axis=1, keepdims=True) + 1)
         lines += change.glow * share() * strength * glow
-    light = (lines + continuum) * np.exp(change.response * smooth(2))
+    light = lines + continuum * np.exp(change.continuum * smooth(0))
+    light *= np.exp(change.response * smooth(2))
     light += change.noise * share() * noise * rng.standard_normal(light.shape, np.float32)
     return np.asarray(light, np.float32)
 
