@@ -15,7 +15,7 @@ from libsadapt_models.affine import affine, whitening
 from libsadapt_models.view import View
 
 FEWEST_DRAWS = 600
-SPECTRUM_AXES, CHANGE_AXES = 32, 8
+SPECTRUM_AXES, CHANGE_AXES = 36, 4
 AXES_ROWS = 600
 
 

@@ -36,7 +36,8 @@ LEAST_LIMITS = (1.0, 1e-4)
 # Another day, gas or laser. The residual looks for lines that are new, so it can allow all this.
 ANOTHER_DAY = Change(lines=0.8, continuum=0.3, response=0.3, shift=0.1, blur=0.5, glow=0.3, noise=1.0)
 # The density judges proportions, so it allows for the instrument, and for the plasma only as far
-# as few samples fail to show its variety: this much, divided by their number.
+# as few samples fail to show its variety: this much, divided by their number. The distance
+# that it allows grows by the same share.
 SAME_PLASMA = Change(lines=0.0, continuum=0.0, response=0.1, shift=0.02, blur=0.3, glow=0.0, noise=3.0)
 UNSEEN_VARIETY = 4.0
 
@@ -85,12 +86,12 @@ def fit_density(
     if not 0 < false_alarm < 1:
         raise InputError(f"the false-alarm rate must lie between 0 and 1, not {false_alarm:g}")
     rng = np.random.default_rng(seed)
-    variety = _variety(data)
+    unseen = UNSEEN_VARIETY / _variety(data)
     unit = _units(data)
     rows = thin(unit, MOST_ROWS, rng)
     data, unit = data.take(rows), unit[rows]
     with progress("Fitting the spectral density"):
-        usual, lines = _in_both_views(data, int(preset == "field"), variety, rng)
+        usual, lines = _in_both_views(data, int(preset == "field"), unseen, rng)
         nmf = fit_nmf(usual.recorded, unit, rng)
         scores = through(nmf, usual.recorded)
 
@@ -109,7 +110,8 @@ def fit_density(
         everything = np.ones(len(data), bool)
         flow = fit_flow(scores, seed, steps=int(np.median([each.steps for each in flows]))).flow
         usual_gain = float(np.median([each.usual_gain for each in flows]))
-        scale = _scale(np.vstack(changed), sample_weights(np.concatenate(held_units)), false_alarm)
+        limits = _limits(np.vstack(changed), sample_weights(np.concatenate(held_units)), false_alarm)
+        scale = affine(torch.from_numpy(np.diag(1 / (limits * [(1 + unseen) ** 2, 1]))))
         model = Novelty(
             nn.Sequential(usual.view, Surprise(usual.whitening(everything), nmf, flow, usual_gain)),
             nn.Sequential(lines.view, Residual(lines.projection(everything))),
@@ -126,10 +128,9 @@ def fit_density(
 
 
 def _in_both_views(
-    data: TrainingSet, roots: int, variety: int, rng: np.random.Generator
+    data: TrainingSet, roots: int, unseen: float, rng: np.random.Generator
 ) -> tuple[ChangedSpectra, ChangedSpectra]:
     """The spectra as the density sees them, and as the residual does, each with what it allows."""
-    unseen = UNSEEN_VARIETY / variety
     usual = view_of(data.front_end, roots=roots, continuum=True)
     lines = view_of(data.front_end, roots=1, continuum=False)
     return (
@@ -163,12 +164,12 @@ def _splits(unit: Indices, label: Indices, rng: np.random.Generator) -> list[tup
     return [(~rows, rows) for rows in held if not rows.all()] or [(everything, everything)]
 
 
-def _scale(measures: Floats, weights: Doubles, false_alarm: float) -> nn.Linear:
-    """The layer that leaves `false_alarm` of these rows above 1, with both measures as to blame."""
+def _limits(measures: Floats, weights: Doubles, false_alarm: float) -> Doubles:
+    """A limit for each measure, so that `false_alarm` of the rows pass one, either as often."""
 
     def limit(values: Floats, share: float) -> float:
         return float(np.quantile(values, 1 - share, weights=weights, method="inverted_cdf"))
 
     limits = np.maximum([limit(each, false_alarm / 2) for each in measures.T], LEAST_LIMITS)
-    limits = np.maximum(limits * limit((measures / limits).max(axis=1), false_alarm), LEAST_LIMITS)
-    return affine(torch.from_numpy(np.diag(1 / limits)))
+    together = limit((measures / limits).max(axis=1), false_alarm)
+    return np.asarray(np.maximum(limits * together, LEAST_LIMITS), np.float64)
