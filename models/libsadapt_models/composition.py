@@ -36,8 +36,9 @@ class Composer(nn.Module):
     The rows are all N contents, then the lows, the highs, the model spreads and the data spreads.
 
     Args:
-        ensemble: from prepared spectra to each replica's contents, [N, replicas, K].
-        replicas: how many it has.
+        ensemble: from prepared spectra to each member's contents, [N, members, K].
+        answering: [members] their shares in the answer.
+        replicas: [members] which of them are bootstrap replicas.
         residual: the data's variance.
         factor: [K] half an interval, in units of the two spreads together.
         ceiling: [K] the most that each content can be.
@@ -50,7 +51,8 @@ class Composer(nn.Module):
     def __init__(
         self,
         ensemble: nn.Module,
-        replicas: int,
+        answering: Tensor,
+        replicas: Tensor,
         residual: ResidualModel,
         factor: Tensor,
         ceiling: Tensor,
@@ -58,15 +60,15 @@ class Composer(nn.Module):
     ) -> None:
         super().__init__()
         self.ensemble, self.residual, self.widens = ensemble, residual, widens
-        self.mean = affine(torch.full((1, replicas), 1 / replicas))
+        self.answer, self.mean = affine(answering[None]), affine(replicas[None] / replicas.sum())
         self.register_buffer("factor", factor.float())
         self.register_buffer("ceiling", ceiling.float())
 
     def forward(self, prepared: Tensor, novelty: Tensor) -> Tensor:
-        replicas = self.ensemble(prepared).permute(0, 2, 1)
-        mean = self.mean(replicas)
-        apart = replicas - mean
-        content = mean.reshape(-1, len(self.factor))
+        members = self.ensemble(prepared).permute(0, 2, 1)
+        answer = self.answer(members)
+        apart = members - answer
+        content = answer.reshape(-1, len(self.factor))
         model = self.mean(apart * apart).reshape(-1, len(self.factor))
         data = self.residual(content)
         half = (model + data).sqrt() * self.factor

@@ -58,12 +58,12 @@ class Closure(nn.Module):
 
 
 class RadialEnsemble(nn.Module):
-    """Replicas that share their hidden units: [N, D] to contents [N, replicas, K].
+    """Models that share their hidden units: [N, D] to contents [N, members, K].
 
     Args:
         units: the hidden layer.
-        weight: [replicas, K + 1, units] from those to the roots of the contents and the remainder.
-        bias: [replicas, K + 1].
+        weight: [members, K + 1, units] from those to the roots of the contents and the remainder.
+        bias: [members, K + 1].
         closure: from roots to contents.
     """
 

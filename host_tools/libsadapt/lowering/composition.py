@@ -14,7 +14,7 @@ def lower_composition(fitted: FittedComposition) -> Part:
         settings={
             "oxides": list(fitted.oxides),
             "level": fitted.level,
-            "replicas": fitted.model.mean.in_features,
+            "replicas": fitted.replicas,
             "has_interval": fitted.has_interval.tolist(),
             "validation": fitted.validation,
         },

@@ -48,14 +48,16 @@ class FittedComposition:
         density: gives the novelty that widens the intervals.
         oxides: the K analytes.
         level: the share of true contents that the intervals are to hold.
+        replicas: how often the samples were resampled.
         has_interval: [K] whether enough samples vouch for that level.
-        validation: for each oxide, its number of samples and its out-of-bag RMSE and R².
+        validation: for each oxide, its number of samples and RMSE and R² on those left out.
     """
 
     model: Composer
     density: FittedDensity
     oxides: tuple[str, ...]
     level: float
+    replicas: int
     has_interval: Flags
     validation: dict[str, dict[str, float | int | None]]
 
@@ -72,9 +74,9 @@ class FittedComposition:
         rows[1:3, :, ~self.has_interval] = np.nan
         return Prediction(*rows)
 
-    def replicas(self, prepared: Floats) -> Floats:
+    def bootstrap(self, prepared: Floats) -> Floats:
         """[N, replicas, K]: each bootstrap replica's contents."""
-        return through(self.model.ensemble, prepared)
+        return through(self.model.ensemble, prepared)[:, : self.replicas]
 
 
 def fit_composition(
@@ -100,31 +102,21 @@ def fit_composition(
     rng = np.random.default_rng(seed)
     contents = Contents.of(data, rng)
     prepared, counts = data.prepared(contents.rows), bootstrap(contents.sample, replicas, rng)
+    out_of_bag = (counts == 0).T[:, :, None]
     with progress(f"Fitting {replicas} replicas for {len(contents.oxides)} oxides"):
         if preset == "paper":
             ensemble = fit_network_ensemble(density, prepared, contents, counts, seed)
+            members = through(ensemble, prepared)
+            left_out = _mean(members, out_of_bag)
+            answering = np.full(replicas, 1 / replicas)
+            terms, factors = _normal_intervals(contents, members.mean(axis=1, dtype=float), level)
         else:
-            ensemble = fit_radial_ensemble(data.front_end, prepared, contents, counts, rng)
-    answers = through(ensemble, prepared).astype(np.float64)
-
-    terms, factors, validation = [], [], {}
-    out_of_bag = (counts == 0).T
-    for column, oxide in enumerate(contents.oxides):
-        rows = np.isfinite(contents.values[:, column]) & out_of_bag.any(axis=1)
-        truth, sample = contents.values[rows, column], contents.sample[rows]
-        each = answers[rows, :, column]
-        content = each.mean(axis=1, where=out_of_bag[rows])
-        variance = each.var(axis=1, where=out_of_bag[rows])
-        validation[oxide] = _scores(truth, content, sample_weights(sample))
-        if preset == "paper":
-            fitted = each.mean(axis=1)
-            terms.append(fit_residual_terms(fitted, truth - fitted, 0 * fitted, sample))
-            enough = len(np.unique(sample)) >= samples_needed(level)
-            factors.append(NormalDist().inv_cdf((1 + level) / 2) if enough else np.inf)
-        else:
-            terms.append(fit_residual_terms(content, truth - content, variance, sample))
-            spread = np.sqrt(variance + np.polynomial.polynomial.polyval(content, terms[-1]))
-            factors.append(conformal_quantile(np.abs(truth - content) / spread, sample, level))
+            ensemble, left_out = fit_radial_ensemble(data.front_end, prepared, contents, counts, rng)
+            members = through(ensemble, prepared)[:, :replicas]
+            # A replica knows two thirds of the samples, so the fit to all of them is more accurate.
+            answering = np.append(np.zeros(replicas), 1)
+            variance = _mean(np.square(members - left_out[:, None]), out_of_bag)
+            terms, factors = _conformal_intervals(contents, left_out, variance, level)
 
     has_interval = np.isfinite(factors)
     if not has_interval.all():
@@ -137,14 +129,16 @@ def fit_composition(
         )
     model = Composer(
         ensemble,
-        replicas,
-        ResidualModel(torch.from_numpy(np.stack(terms, axis=1))),
+        torch.from_numpy(answering),
+        torch.arange(len(answering)) < replicas,
+        ResidualModel(torch.from_numpy(terms)),
         torch.from_numpy(np.where(has_interval, factors, 0)),
         torch.from_numpy(np.where(contents.parts & (preset == "field"), WHOLE, UNBOUNDED)),
         widens=preset == "field",
     )
+    validation = _validation(contents, left_out)
     return FittedComposition(
-        model.eval(), density, contents.oxides, level, has_interval, validation
+        model.eval(), density, contents.oxides, level, replicas, has_interval, validation
     )
 
 
@@ -156,8 +150,45 @@ def check_interval_settings(level: float, replicas: int) -> None:
         raise InputError(f"the bootstrap needs {FEWEST_REPLICAS} replicas or more, not {replicas}")
 
 
-def _scores(truth: Doubles, content: Doubles, weights: Doubles) -> dict[str, float | int | None]:
-    squared = float(np.average(np.square(truth - content), weights=weights))
-    variance = float(np.cov(truth, aweights=weights, ddof=0))
-    r2 = 1 - squared / variance if variance > 1e-12 else None
-    return {"samples": round(weights.sum()), "rmse": squared**0.5, "r2": r2}
+def _mean(members: Floats, chosen: Flags) -> Doubles:
+    """Over each row's chosen replicas, or over all where it has none."""
+    chosen = chosen | ~chosen.any(axis=1, keepdims=True)
+    return np.asarray(members.mean(axis=1, where=chosen, dtype=np.float64))
+
+
+def _normal_intervals(contents: Contents, fitted: Doubles, level: float) -> tuple[Doubles, Doubles]:
+    """The residual model's terms and each interval's factor, from residuals in training."""
+    terms, factors = [], []
+    for column, rows, truth, sample in contents.by_oxide():
+        content = fitted[rows, column]
+        terms.append(fit_residual_terms(content, truth - content, 0 * content, sample))
+        enough = len(np.unique(sample)) >= samples_needed(level)
+        factors.append(NormalDist().inv_cdf((1 + level) / 2) if enough else np.inf)
+    return np.stack(terms, axis=1), np.array(factors)
+
+
+def _conformal_intervals(
+    contents: Contents, left_out: Doubles, variance: Doubles, level: float
+) -> tuple[Doubles, Doubles]:
+    """The same, from residuals and model variances of samples that the fits never saw."""
+    terms, factors = [], []
+    for column, rows, truth, sample in contents.by_oxide():
+        content, model = left_out[rows, column], variance[rows, column]
+        terms.append(fit_residual_terms(content, truth - content, model, sample))
+        spread = np.sqrt(model + np.polynomial.polynomial.polyval(content, terms[-1]))
+        factors.append(conformal_quantile(np.abs(truth - content) / spread, sample, level))
+    return np.stack(terms, axis=1), np.array(factors)
+
+
+def _validation(contents: Contents, left_out: Doubles) -> dict[str, dict[str, float | int | None]]:
+    scores: dict[str, dict[str, float | int | None]] = {}
+    for column, rows, truth, sample in contents.by_oxide():
+        weights = sample_weights(sample)
+        squared = float(np.average(np.square(truth - left_out[rows, column]), weights=weights))
+        variance = float(np.cov(truth, aweights=weights, ddof=0))
+        scores[contents.oxides[column]] = {
+            "samples": len(np.unique(sample)),
+            "rmse": squared**0.5,
+            "r2": 1 - squared / variance if np.ptp(truth) else None,
+        }
+    return scores

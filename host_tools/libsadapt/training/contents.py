@@ -1,6 +1,7 @@
 """What a composition model learns from."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -58,6 +59,11 @@ class Contents:
             log.warning("%s: negative contents of %s are taken as 0", data.name, below)
         values, oxides = np.maximum(values, 0), tuple(names[usable].tolist())
         return cls(rows, sample[rows], values, oxides, _parts(values, oxides))
+
+    def by_oxide(self) -> Iterator[tuple[int, Flags, Doubles, Indices]]:
+        """Each oxide's column, the rows where it is known, and their contents and samples."""
+        for column, known in enumerate(np.isfinite(self.values).T):
+            yield column, known, self.values[known, column], self.sample[known]
 
     @property
     def remainder(self) -> Doubles:

@@ -19,11 +19,14 @@ from libsadapt_models.radial import Closure, RadialEnsemble, RadialUnits
 AXES = 128
 CENTRES = 128
 FOLDS = 8
+CALIBRATION_FOLDS = 64
 # Each is (roots, whether the continuum stays).
 VIEWS = ((2, False), (1, False), (1, True))
 # The radial kernel's weight beside the linear one, and its width in mean squared distances.
 CURVATURES = (0.1, 3.0)
 WIDTH = 1.0
+# Each bin is divided by this power of its standard deviation, so that weak lines count.
+EVENING = 0.5
 PENALTIES = np.logspace(-4, 1, 11)
 
 
@@ -76,6 +79,14 @@ class _Ridge:
             bias[:, targets] = y_mean - weight[:, targets] @ x_mean
         return weight, bias
 
+    def left_out(self, features: Doubles, fold: Indices, penalties: Doubles) -> Doubles:
+        """[penalties, N, K] each row's contents, from a fit to the other folds."""
+        roots = np.empty((len(penalties), *self.roots.shape), np.float32)
+        for held in (fold == each for each in np.unique(fold)):
+            weight, bias = self.solve(features, (~held).astype(np.int64), penalties)
+            roots[:, held] = features[held] @ weight.transpose(0, 2, 1) + bias[:, None]
+        return through(self.closure, roots).astype(np.float64)
+
 
 def fit_radial_ensemble(
     front_end: FrontEnd,
@@ -83,8 +94,11 @@ def fit_radial_ensemble(
     contents: Contents,
     counts: Indices,
     rng: np.random.Generator,
-) -> nn.Module:
-    """From prepared spectra to [N, replicas, K]. Settings are cross-validated by sample.
+) -> tuple[nn.Module, Doubles]:
+    """The ensemble, and [N, K] what a fit that left each row's sample out says of that row.
+
+    The ensemble's members are the replicas and, last, the fit to every sample. Its settings are
+    cross-validated by sample.
 
     Args:
         front_end: what prepared the spectra.
@@ -98,11 +112,14 @@ def fit_radial_ensemble(
     errors = np.array([_errors(ridge, each.features, fold, contents) for each in candidates])
     choice, penalty = np.unravel_index(np.argmin(errors), errors.shape)
     best = candidates[choice]
-    fits = [ridge.solve(best.features, drawn, PENALTIES[[penalty]]) for drawn in counts]
+    draws = [*counts, np.ones(len(fold), np.int64)]
+    fits = [ridge.solve(best.features, drawn, PENALTIES[[penalty]]) for drawn in draws]
     weight, bias = (np.concatenate(part) for part in zip(*fits, strict=True))
     folded = torch.from_numpy(weight @ best.mixing.T)
     ensemble = RadialEnsemble(best.units, folded, torch.from_numpy(bias), ridge.closure)
-    return nn.Sequential(best.encode, ensemble)
+    fold = deal_folds(contents.sample, CALIBRATION_FOLDS, rng)
+    left_out = ridge.left_out(best.features, fold, PENALTIES[[penalty]])[0]
+    return nn.Sequential(best.encode, ensemble), left_out
 
 
 def _candidates(front_end: FrontEnd, prepared: Floats, centres: Indices) -> Iterator[_Candidate]:
@@ -113,7 +130,9 @@ def _candidates(front_end: FrontEnd, prepared: Floats, centres: Indices) -> Iter
         viewed = through(view, prepared)
         mean = viewed.mean(axis=0)
         viewed = viewed - mean
-        axes = principal_axes(viewed, AXES)
+        spread = viewed.std(axis=0)
+        emphasis = (spread + 0.1 * spread.mean() + 1e-12) ** -np.float32(EVENING)
+        axes = principal_axes(viewed * emphasis, AXES) * emphasis
         axes /= np.sqrt(np.square(viewed @ axes.T).sum(axis=1).mean()) + 1e-6 * np.linalg.norm(mean)
         scores = viewed @ axes.T
         encode = nn.Sequential(view, affine(torch.from_numpy(axes), torch.from_numpy(-axes @ mean)))
@@ -131,11 +150,7 @@ def _candidates(front_end: FrontEnd, prepared: Floats, centres: Indices) -> Iter
 
 def _errors(ridge: _Ridge, features: Doubles, fold: Indices, contents: Contents) -> Doubles:
     """For each penalty, the held-out RMSE over the standard deviation, averaged over oxides."""
-    roots = np.empty((len(PENALTIES), *ridge.roots.shape), np.float32)
-    for held in (fold == each for each in np.unique(fold)):
-        weight, bias = ridge.solve(features, (~held).astype(np.int64), PENALTIES)
-        roots[:, held] = features[held] @ weight.transpose(0, 2, 1) + bias[:, None]
-    squared = np.square(through(ridge.closure, roots) - contents.values)
+    squared = np.square(ridge.left_out(features, fold, PENALTIES) - contents.values)
     known = ridge.weights @ np.isfinite(contents.values)
     rmse = np.sqrt(ridge.weights @ np.nan_to_num(squared) / known)
     return np.asarray((rmse / (np.nanstd(contents.values, axis=0) + 1e-9)).mean(axis=1))
