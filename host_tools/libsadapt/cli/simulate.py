@@ -60,6 +60,9 @@ def simulate(
     blur: Annotated[float | None, _in(DRIFT, "Added line width, in channels.")] = None,
     noise: Annotated[float | None, _in(DRIFT, "A factor on the detector's noise.")] = None,
     fault: Annotated[list[Fault] | None, _in(DRIFT, "What breaks. May be repeated.")] = None,
+    overwrite: Annotated[
+        bool, typer.Option("--overwrite", help="Replace an .npz even if it is not simulated.")
+    ] = False,
 ) -> None:
     """Make simulated spectra of rocks, with labels, samples and oxide contents."""
     from libsadapt import simulation
@@ -78,6 +81,8 @@ def simulate(
 
         if out.suffix.lower() != ".npz":
             raise InputError(f"{out}: the output's name must end in .npz")
+        if out.is_file() and not overwrite and not _is_simulated(out):
+            raise InputError(f"{out}: may hold measured spectra; pass --overwrite to replace it")
         write_npz(made, out)
     else:
         from libsadapt.simulation.layouts import write_chemcam_calibration, write_emslibs
@@ -89,6 +94,15 @@ def simulate(
             test = simulation.simulate(place, replace(survey, seed=seed + 1), change, faults)
             write_emslibs(training, test, out)
     print(f"{out}: {len(made):,} simulated spectra of {len(made.wavelength):,} channels")
+
+
+def _is_simulated(path: Path) -> bool:
+    from libsadapt.reading import read
+
+    try:
+        return not path.stat().st_size or read(path).simulated
+    except InputError:
+        return False
 
 
 def _axis(text: str) -> Doubles:

@@ -33,6 +33,7 @@ def confusion(title: str, truth: Names, answer: Names, classes: tuple[str, ...])
     counts = np.array([[pairs[true, named] for named in columns] for true in rows])
     caption = "Each row is a true material: the % of its spectra that got each answer."
     if untrained:
-        shown = min(len(untrained), MOST_UNTRAINED)
-        caption += f" The last rows are untrained materials ({shown} of {len(untrained):,})."
+        caption += " Untrained materials come last."
+    if len(untrained) > MOST_UNTRAINED:
+        caption += f" Only the commonest {MOST_UNTRAINED} of those {len(untrained):,} are shown."
     return Matrix(title, rows, columns, counts, caption)

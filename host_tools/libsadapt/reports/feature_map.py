@@ -1,6 +1,7 @@
 """The encoder's features on a plane, so that one can see the classes, and drift."""
 
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
@@ -18,6 +19,10 @@ def feature_maps(features: FeatureSample, classes: tuple[str, ...], answer: Name
         return []
     project = _plane(features.lltm, np.unique(features.lltm_label, return_inverse=True)[1])
     lltm, stream = project(features.lltm), project(features.stream)
+    # A few strangers, far out, would squeeze all else into a corner.
+    both = np.vstack([lltm, np.percentile(stream, (4, 96), axis=0)]) if len(stream) else lltm
+    frame = np.array([both.min(axis=0), both.max(axis=0)])
+    stream = stream.clip(*frame)
     known, met, names = [], [], []
     for colour, name in enumerate(classes):
         own = lltm[features.lltm_label == name]
@@ -30,10 +35,11 @@ def feature_maps(features: FeatureSample, classes: tuple[str, ...], answer: Name
     titles = Series("", [], [], labels=names)
     behind = Series("LLTM", lltm[:, 0], lltm[:, 1], colour=GREY)
     method = f"A linear view of the {features.lltm.shape[1]} features, fitted to part the classes."
-    overlay = "Coloured by answer, over LLTM in grey. Drift moves a class off its place."
+    overlay = "Coloured by answer, over LLTM in grey. Far outliers are drawn at the edge."
+    draw = partial(scatter, x_label="", y_label="", legend=False, frame=frame)
     return [
-        scatter("Training spectra (LLTM)", [*known, titles], "", "", legend=False, caption=method),
-        scatter("The stream", [behind, *met, titles], "", "", legend=False, caption=overlay),
+        draw("Training spectra (LLTM)", [*known, titles], caption=method),
+        draw("The stream", [behind, *met, titles], caption=overlay),
     ]
 
 

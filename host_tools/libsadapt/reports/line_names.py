@@ -30,6 +30,7 @@ SLACK = 2.0
 RESPONSE_SPAN = 0.2
 MOST_OFFSET_NM = 0.8
 LEAST_SCORE = 0.15
+LEAST_NAMED = 0.15
 MOST_NAMES = 80
 NAMES_CAPTION = (
     "Drag to zoom, which shows more names; double-click to see all. Lines are named by their "
@@ -85,9 +86,13 @@ def name_lines(wavelength: Doubles, intensity: Array) -> list[NamedLine]:
     chosen = (votes * np.exp(-0.3 * offsets[:, None] ** 2)).argmax(axis=0)
     # The wider a peak, the more lines fall on it by chance.
     least = LEAST_SCORE + 0.4 * np.minimum(pattern.tolerance, 0.7)
+    believed = score[chosen, np.arange(len(chosen))] >= least
+    # Where most of the light has no name, it is not a plasma's, and a match is chance.
+    if peaks.prominence[believed].sum() < LEAST_NAMED * peaks.prominence.sum():
+        return []
     named: dict[str, NamedLine] = {}
     for peak, offset in enumerate(chosen):
-        if score[offset, peak] >= least[peak]:
+        if believed[peak]:
             found = NamedLine(
                 pattern.lines.species(line[offset, peak]),
                 float(pattern.lines.wavelength[line[offset, peak]]),

@@ -87,14 +87,17 @@ def scatter(
     *,
     diagonal: bool = False,
     legend: bool = True,
+    frame: ArrayLike | None = None,
     caption: str = "",
     size: Size = "half",
 ) -> Plot:
     """Points. With `diagonal` both axes have one range, and y = x is marked.
 
-    An axis with no label has no numbers either.
+    An axis with no label has no numbers either. `frame` is two corners, [[x, y], [x, y]],
+    that the plot is to take in as well, so that two plots can share their ranges.
     """
-    options = {"diagonal": diagonal, "legend": legend}
+    corners = [[], []] if frame is None else np.transpose(frame).tolist()
+    options = {"diagonal": diagonal, "legend": legend, "frame": corners}
     return Plot(title, caption, size, _describe("scatter", series, x_label, y_label) | options)
 
 

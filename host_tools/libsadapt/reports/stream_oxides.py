@@ -3,7 +3,7 @@
 import numpy as np
 
 from libsadapt.reports.page import Block, Table, number, percent
-from libsadapt.reports.plots import GREY, Series, scatter
+from libsadapt.reports.plots import Series, scatter
 from libsadapt.streaming.result import StreamResult
 
 MOST_POINTS = 300
@@ -21,7 +21,7 @@ def oxide_blocks(result: StreamResult) -> list[Block]:
         x = truth[:, k] if truth is not None and known else np.arange(len(answers))
         rows = np.flatnonzero(np.isfinite(x) & np.isfinite(answers.content[:, k]))
         rows = rows[:: len(rows) // MOST_POINTS + 1]
-        series = [Series("frozen", x[rows], frozen.content[rows, k], colour=GREY)]
+        series = [Series("frozen", x[rows], frozen.content[rows, k], colour=1)]
         if adapting:
             series.append(Series("adapted", x[rows], answers.content[rows, k], colour=0))
         labels = ("True wt.%" if known else "Spectrum", "Predicted wt.%")
@@ -41,7 +41,7 @@ def oxide_blocks(result: StreamResult) -> list[Block]:
     ]
     caption = "RMSE is in wt.%. Coverage is the share of true contents inside their interval."
     if adapting:
-        caption += " In the plots, frozen is grey and adapted is blue."
+        caption += " In the plots, frozen is orange and adapted is blue."
     else:
         head, *scores = ([row[0], *row[1::2]] for row in (head, *scores))
     return [Table("", head, scores, caption), *plots] if scores else plots

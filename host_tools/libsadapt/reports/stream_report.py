@@ -199,7 +199,7 @@ def _novelty(result: StreamResult) -> list[Block]:
 def _spectra(result: StreamResult) -> list[Block]:
     answers, series = result.answers, []
     for place, example in enumerate(result.examples):
-        name = f"{example.row:,}"
+        name = f"spectrum {example.row:,}"
         if answers.label is not None and answers.label[example.row]:
             name += f": named {answers.label[example.row]}"
         if answers.status[example.row] != "ok":

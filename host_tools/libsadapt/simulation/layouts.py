@@ -77,7 +77,7 @@ def write_chemcam_calibration(
         time = CHEMCAM_START
         for name, rows in samples.items():
             contents = [f"{content:.3f}" for content in spectra.composition[rows[0]]]
-            table.writerow([name.upper(), name, name.upper(), *contents])
+            table.writerow([name, name, name, *contents])
             (staged / name).mkdir()
             for spot in np.array_split(rows, min(spots, len(rows))):
                 time += timedelta(minutes=1)

@@ -87,6 +87,20 @@ function crowded(shown, x, y, left, top) {
   return shown.some((one) => inView(one, one.y, around).some((value) => y(value) < top - 8));
 }
 
+// A name that would cover another moves down.
+function drawPlaceNames(area, shown, x, y) {
+  const taken = [];
+  for (const label of shown.flatMap((one) => one.labels).sort((a, b) => b.y - a.y)) {
+    const place = { x: x(label.x), y: y(label.y) + 4 };
+    const half = 4 * label.text.length;
+    const covers = (other) =>
+      Math.abs(other.x - place.x) < half + other.half && Math.abs(other.y - place.y) < NAME_SPACING;
+    while (taken.some(covers)) place.y += 2;
+    taken.push({ ...place, half });
+    draw(area, "text", { class: "name", ...place, "text-anchor": "middle" }, label.text);
+  }
+}
+
 function nearest(count, distance) {
   let [best, least] = [-1, Infinity];
   for (let k = 0; k < count; k++) {
@@ -140,10 +154,14 @@ const KINDS = {
 
   scatter: {
     zoomsY: true,
-    xRange: (plot) => padded(extent(plot.series.flatMap((one) => [one.x, plot.diagonal ? one.y : []])), 0.05),
+    xRange(plot) {
+      const values = plot.series.flatMap((one) => [one.x, plot.diagonal ? one.y : []]);
+      return padded(extent([...values, plot.frame[0]]), 0.05);
+    },
     yRange(plot) {
       if (plot.diagonal) return this.xRange(plot);
-      return padded(extent(plot.series.flatMap((one) => [one.y, one.low, one.high])), 0.05);
+      const values = plot.series.flatMap((one) => [one.y, one.low, one.high]);
+      return padded(extent([...values, plot.frame[1]]), 0.05);
     },
     marks(area, plot, shown, x, y) {
       const count = shown.reduce((sum, one) => sum + one.x.length, 0);
@@ -156,9 +174,7 @@ const KINDS = {
       }
       const [low, high] = x.range;
       if (plot.diagonal) draw(area, "line", { class: "guide", x1: x(low), y1: y(low), x2: x(high), y2: y(high) });
-      for (const label of shown.flatMap((one) => one.labels)) {
-        draw(area, "text", { class: "name", x: x(label.x), y: y(label.y) + 4, "text-anchor": "middle" }, label.text);
-      }
+      drawPlaceNames(area, shown, x, y);
     },
     read(plot, shown, x, y, left, top) {
       const distance = (one) => (k) => Math.hypot(x(one.x[k]) - left, y(one.y[k]) - top);

@@ -1,6 +1,7 @@
 // A plot on the page, with its legend, zoom and readout.
 
 const NARROWEST_ZOOM = 1e-5;
+const NARROWEST_PLOT = 120;
 
 function add(parent, tag, properties) {
   return parent.appendChild(Object.assign(document.createElement(tag), properties));
@@ -131,6 +132,7 @@ class PlotView {
   render() {
     const { svg, plot, kind, shown } = this;
     const { width, height } = svg.getBoundingClientRect();
+    if (width < NARROWEST_PLOT) return;
     const xRange = this.zoom?.x ?? kind.xRange(plot);
     const yRange = this.zoom?.y ?? kind.yRange(plot, shown, xRange);
     const bottom = height - (plot.xLabel ? 40 : plot.yLabel ? 24 : 0);

@@ -1,0 +1,46 @@
+"""`inspect`: what is in some files of spectra, or in a model."""
+
+import os
+from pathlib import Path
+
+from libsadapt.bundle import Bundle
+from libsadapt.bundle.bundle import MANIFEST_HASH
+from libsadapt.errors import InputError
+from libsadapt.reading import Input, ReadOptions, survey
+from libsadapt.reports.model_page import model_page
+from libsadapt.reports.page import Page, write_page
+from libsadapt.reports.spectra_page import spectra_page
+
+
+def is_model(given: Input | Bundle) -> bool:
+    """Whether this is a bundle, sound or damaged, and so not spectra."""
+    if not isinstance(given, str | os.PathLike):
+        return False
+    return any((Path(given) / name).is_file() for name in (MANIFEST_HASH, "wavelength.f64"))
+
+
+def inspect(
+    *inputs: Input | Bundle,
+    out: str | os.PathLike[str] | None = None,
+    reading: ReadOptions | None = None,
+) -> Page:
+    """Describe spectra, or one model. `reports.terminal.print_page` prints the result.
+
+    Args:
+        inputs: files, folders or `Spectra`; or a model.
+        out: an .html file to write the page to.
+        reading: how to read the files and their labels.
+    """
+    if out is not None and Path(out).suffix.lower() not in (".html", ".htm"):
+        raise InputError(f"{out}: the page's name must end in .html")
+    models = [given for given in inputs if isinstance(given, str | os.PathLike) and is_model(given)]
+    if models and len(inputs) > 1:
+        raise InputError(f"{os.fspath(models[0])}: is a model, so inspect it on its own")
+    if models:
+        page = model_page(Bundle.open(models[0]))
+    else:
+        spectra = [given for given in inputs if not isinstance(given, Bundle)]
+        page = spectra_page(survey(*spectra, options=reading or ReadOptions()))
+    if out is not None:
+        write_page(page, Path(out))
+    return page

@@ -1,0 +1,48 @@
+"""A page's text and tables, for a terminal."""
+
+import rich.console
+import rich.table
+import rich.text
+
+from libsadapt.reports.page import Page, Table, Text
+
+MOST_ROWS = 30
+
+
+def print_page(page: Page) -> None:
+    """Print all but the plots. Long tables are cut short."""
+    console = rich.console.Console()
+    if not console.is_terminal:
+        # Whoever pipes the output wants each row whole on one line.
+        console.width = 10_000
+    console.print(_plain(page.title + (" (simulated)" if page.simulated else "")), style="bold")
+    console.print(_plain(page.subtitle))
+    for section in page.sections:
+        for block in section.blocks:
+            if isinstance(block, Text):
+                console.print()
+                console.print(_plain(block.text))
+            elif isinstance(block, Table):
+                console.print()
+                console.print(_plain(block.title or section.title), style="bold")
+                console.print(_table(block))
+                if len(block.rows) > MOST_ROWS:
+                    console.print(_plain(f"and {len(block.rows) - MOST_ROWS:,} more rows"))
+                if block.caption:
+                    console.print(_plain(block.caption), style="dim")
+
+
+def _table(block: Table) -> rich.table.Table:
+    table = rich.table.Table(box=None, show_header=bool(block.head), header_style="dim")
+    for column, name in enumerate(block.head or ("", "")):
+        side: rich.console.JustifyMethod = "right" if block.numeric(column) else "left"
+        table.add_column(_plain(name), justify=side, overflow="fold")
+    for row in block.rows[:MOST_ROWS]:
+        table.add_row(*map(_plain, row))
+    return table
+
+
+def _plain(value: object) -> rich.text.Text:
+    """Text that is neither markup to Rich nor a command to the terminal."""
+    letters = (letter if letter.isprintable() else ascii(letter)[1:-1] for letter in str(value))
+    return rich.text.Text("".join(letters))

@@ -1,0 +1,108 @@
+import json
+import subprocess
+import sys
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import libsadapt
+from libsadapt.reports.stream_report import write_stream_report
+from libsadapt.streaming.answers import Answers
+from tests.reports.results import stream_result
+
+
+@pytest.fixture
+def show(tab, tmp_path):
+    def shown(result):
+        write_stream_report(result, tmp_path / "report.html")
+        tab.goto((tmp_path / "report.html").as_uri())
+        tab.wait_for_selector(".spectrum .trace", state="attached")
+        return tab
+
+    return shown
+
+
+def figure(tab, title):
+    return tab.locator("figure", has=tab.get_by_role("heading", name=title, exact=True))
+
+
+def cells(place):
+    return [row.locator("td").all_text_contents() for row in place.locator("tbody tr").all()]
+
+
+def unscored(result):
+    chunks = [replace(c, accuracy=None, frozen_accuracy=None) for c in result.summary.chunks]
+    summary = replace(result.summary, accuracy=None, frozen_accuracy=None, oxides={}, chunks=chunks)
+    return replace(result, summary=summary, true_label=None, true_content=None)
+
+
+def test_a_real_run_shows_its_own_figures(model, unseen, tab, tmp_path):
+    libsadapt.stream(model, unseen, out=tmp_path, adapt="dann", chunk=50)
+    summary = json.loads((tmp_path / "summary.json").read_text())
+    tab.goto((tmp_path / "report.html").as_uri())
+    tab.wait_for_selector(".spectrum .trace")
+    tiles = tab.locator(".tiles dd:not(.note)").all_text_contents()
+    assert tiles[:3] == [f"{summary['accuracy']:.1%}", f"{summary['frozen_accuracy']:.1%}", "200"]
+    assert tab.locator(".badge").text_content() == "Simulated spectra"
+    assert figure(tab, "Accuracy by chunk").locator("circle").count() == 8
+    assert figure(tab, "Training spectra (LLTM)").locator(".name").count() == 4
+    assert figure(tab, "SiO2").locator("circle").count() == 400
+
+
+def test_both_models_and_every_decision_are_shown(show):
+    tab = show(stream_result(text="the <b>window</b> is dirty"))
+    assert cells(figure(tab, "Confusion, adapted"))[0] == ["90", "10", ""]
+    assert cells(figure(tab, "Confusion, frozen"))[2] == ["50", "", "50"]
+    decisions = cells(tab.locator("section", has_text="decisions made"))
+    assert decisions[1] == ["80", "accepted", "2", "the <b>window</b> is dirty", "+0.15 nm", "90.0"]
+    assert len(decisions) == figure(tab, "Accuracy by chunk").locator(".event").count() == 3
+    frozen, adapted = (t.bounding_box()["y"] for t in tab.locator(".trace").all()[:2])
+    assert adapted < frozen
+    assert "Ca II 393.37" in tab.locator(".spectrum .name").all_text_contents()
+
+
+def test_without_labels_answers_are_counted(show):
+    tab = show(unscored(stream_result()))
+    assert "Accuracy" not in tab.locator("main").inner_text()
+    assert cells(figure(tab, "Spectra named as each material"))[0] == ["basalt", "40", "40"]
+
+
+def test_without_a_classifier_or_oxides_those_parts_are_left_out(show):
+    result = unscored(stream_result())
+    full = result.answers
+    bare = Answers(full.source, full.index, full.status, full.generation)
+    summary = replace(result.summary, adapt="none", decisions=[], novel_share=None, step_us=None)
+    result = replace(result, summary=summary, classes=(), answers=bare, frozen=bare, features=None)
+    assert show(result).locator("h2").all_text_contents() == ["Spectra"]
+
+
+def test_one_short_chunk_of_two_classes(show):
+    tab = show(stream_result(classes=("a", "b"), spectra=1))
+    assert figure(tab, "Accuracy by chunk").locator("circle").count() == 2
+    assert figure(tab, "Training spectra (LLTM)").locator("circle").count() == 40
+
+
+def test_many_classes_give_a_list_of_mistakes(show):
+    tab = show(stream_result(classes=tuple(f"ore {k}" for k in range(80)), spectra=800, chunk=400))
+    assert cells(figure(tab, "Confusion, frozen"))[0] == ["ore 0", "ore 1", "5", "50.0%"]
+
+
+def test_strangers_and_unanswered_spectra_are_accounted_for(show):
+    result = stream_result()
+    result.true_label[10:20] = "slag"
+    result.answers.label[:4] = ""
+    result.answers.novel[10:20] = np.arange(10) < 7
+    tab = show(result)
+    matrix = figure(tab, "Confusion, adapted")
+    assert matrix.locator("tbody th").last.text_content() == "slag"
+    assert matrix.locator("thead th").last.text_content() == "(no answer)"
+    assert cells(matrix)[0][-1] == "10"
+    name, count, _, flagged = cells(figure(tab, "Flagged as novel"))[1]
+    assert (name, count, flagged) == ("untrained", "10", "70.0%")
+
+
+def test_the_report_imports_nothing_heavy():
+    heavy = {"torch", "matplotlib", "pandas", "sklearn", "scipy", "h5py"}
+    code = f"import sys, libsadapt.reports.stream_report; print({heavy} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
