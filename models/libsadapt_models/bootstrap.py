@@ -37,7 +37,7 @@ class BootstrapNetworks(nn.Module):
         self.register_buffer("spread", spread.float())
 
     def standardised(self, batches: Tensor) -> Tensor:
-        """For training, each replica on its own batch: [replicas, N, inputs] to [replicas, N, K]."""
+        """Each replica on its own batch: [replicas, N, inputs] to [replicas, N, K]."""
         replicas, rows, inputs = batches.shape
         weight = self.hidden.weight.reshape(replicas, -1, inputs).transpose(1, 2)
         hidden = torch.baddbmm(self.hidden.bias.reshape(replicas, 1, -1), batches, weight).relu()

@@ -51,7 +51,7 @@ class RealNvp(nn.Module):
         self.total = RowSum(self.rank)
 
     def forward(self, scores: Tensor) -> tuple[Tensor, Tensor]:
-        """The latent point [N, rank], and twice the log of the density over the Gaussian's [N, 1]."""
+        """The latent point [N, rank], and twice the log-density's gain on the Gaussian [N, 1]."""
         white = self.whiten(scores)
         halves = [white[:, : self.half_rank], white[:, self.half_rank :]]
         stretch: dict[int, Tensor] = {}

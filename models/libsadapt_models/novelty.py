@@ -23,7 +23,9 @@ class Surprise(nn.Module):
 
     usual: Tensor
 
-    def __init__(self, whiten: nn.Linear, project: nn.Module, flow: RealNvp, usual_gain: float) -> None:
+    def __init__(
+        self, whiten: nn.Linear, project: nn.Module, flow: RealNvp, usual_gain: float
+    ) -> None:
         super().__init__()
         self.register_buffer("usual", torch.full((1, 1), 2 * usual_gain))
         self.whiten, self.project, self.flow = whiten, project, flow

@@ -45,7 +45,12 @@ class ChangedSpectra:
         continuum = minimum_filter1d(data.binned, 2 * reach + 1, axis=1) * np.float32(reach > 0)
         width = line_width((data.binned - continuum)[:: 1 + len(data) // 100])
         light = changed(data.binned[source], continuum[source], width, change, rng)
-        return cls(view, through(view, data.prepared()), through(view, data.front_end.prepare(light)), source)
+        return cls(
+            view,
+            through(view, data.prepared()),
+            through(view, data.front_end.prepare(light)),
+            source,
+        )
 
     def projection(self, rows: Flags, *, centred: bool = False) -> nn.Linear:
         """Onto the main directions of these rows, and then of what the change does to them."""

@@ -111,7 +111,9 @@ def fit_composition(
             answering = np.full(replicas, 1 / replicas)
             terms, factors = _normal_intervals(contents, members.mean(axis=1, dtype=float), level)
         else:
-            ensemble, left_out = fit_radial_ensemble(data.front_end, prepared, contents, counts, rng)
+            ensemble, left_out = fit_radial_ensemble(
+                data.front_end, prepared, contents, counts, rng
+            )
             members = through(ensemble, prepared)[:, :replicas]
             # A replica knows two thirds of the samples, so the fit to all of them is more accurate.
             answering = np.append(np.zeros(replicas), 1)

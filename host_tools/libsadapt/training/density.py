@@ -11,10 +11,10 @@ from libsadapt.arrays import Doubles, Flags, Floats, Indices
 from libsadapt.errors import InputError
 from libsadapt.progress import progress
 from libsadapt.training.by_sample import deal_folds, sample_weights, specimens, thin
+from libsadapt.training.changed_spectra import ChangedSpectra
 from libsadapt.training.flow import fit_flow
 from libsadapt.training.front_end import FrontEnd
 from libsadapt.training.nmf import fit_nmf
-from libsadapt.training.changed_spectra import ChangedSpectra
 from libsadapt.training.ordinary_change import Change
 from libsadapt.training.training_set import TrainingSet
 from libsadapt.training.views import through, view_of
@@ -34,11 +34,15 @@ ENOUGH_HELD_OUT = 80
 LEAST_LIMITS = (1.0, 1e-4)
 
 # Another day, gas or laser. The residual looks for lines that are new, so it can allow all this.
-ANOTHER_DAY = Change(lines=0.8, continuum=0.3, response=0.3, shift=0.1, blur=0.5, glow=0.3, noise=1.0)
+ANOTHER_DAY = Change(
+    lines=0.8, continuum=0.3, response=0.3, shift=0.1, blur=0.5, glow=0.3, noise=1.0
+)
 # The density judges proportions, so it allows for the instrument, and for the plasma only as far
 # as few samples fail to show its variety: this much, divided by their number. The distance
 # that it allows grows by the same share.
-SAME_PLASMA = Change(lines=0.0, continuum=0.0, response=0.1, shift=0.02, blur=0.3, glow=0.0, noise=3.0)
+SAME_PLASMA = Change(
+    lines=0.0, continuum=0.0, response=0.1, shift=0.02, blur=0.3, glow=0.0, noise=3.0
+)
 UNSEEN_VARIETY = 4.0
 
 
@@ -101,8 +105,12 @@ def fit_density(
             surprise = Surprise(usual.whitening(trained), nmf, flows[-1].flow, flows[-1].usual_gain)
             pairs = (surprise, usual), (Residual(lines.projection(trained)), lines)
             drawn = held[usual.source]
-            changed.append(np.hstack([through(measure, of.changed[drawn]) for measure, of in pairs]))
-            recorded.append(np.hstack([through(measure, of.recorded[held]) for measure, of in pairs]))
+            changed.append(
+                np.hstack([through(measure, of.changed[drawn]) for measure, of in pairs])
+            )
+            recorded.append(
+                np.hstack([through(measure, of.recorded[held]) for measure, of in pairs])
+            )
             held_units.append(unit[usual.source[drawn]])
             if len(np.unique(np.concatenate(held_units))) >= ENOUGH_HELD_OUT:
                 break
@@ -110,7 +118,9 @@ def fit_density(
         everything = np.ones(len(data), bool)
         flow = fit_flow(scores, seed, steps=int(np.median([each.steps for each in flows]))).flow
         usual_gain = float(np.median([each.usual_gain for each in flows]))
-        limits = _limits(np.vstack(changed), sample_weights(np.concatenate(held_units)), false_alarm)
+        limits = _limits(
+            np.vstack(changed), sample_weights(np.concatenate(held_units)), false_alarm
+        )
         scale = affine(torch.from_numpy(np.diag(1 / (limits * [(1 + unseen) ** 2, 1]))))
         model = Novelty(
             nn.Sequential(usual.view, Surprise(usual.whitening(everything), nmf, flow, usual_gain)),
@@ -124,7 +134,9 @@ def fit_density(
         "held_out_samples": len(np.unique(np.concatenate(held_units))),
         "held_out_novel": float(flagged.mean()),
     }
-    return FittedDensity(data.front_end, model.eval(), usual.view, nmf, flow, false_alarm, validation)
+    return FittedDensity(
+        data.front_end, model.eval(), usual.view, nmf, flow, false_alarm, validation
+    )
 
 
 def _in_both_views(

@@ -19,7 +19,7 @@ JITTER = 0.15
 
 @dataclass(frozen=True, eq=False)
 class StoppedFlow:
-    """A flow after `steps` steps, and its median gain in nats over the Gaussian on held-out rows."""
+    """A flow after `steps` steps, with its median held-out gain in nats over the Gaussian."""
 
     flow: RealNvp
     steps: int

@@ -23,11 +23,9 @@ RANK_TOLERANCE = 0.01
 STIFFNESSES = (0.01, 0.02, 0.05, 0.1, 0.2, 0.5)
 
 
-def fit_nmf(
-    spectra: Floats, sample: Indices, rng: np.random.Generator, rank: int | None = None
-) -> NmfProjection:
-    """The projection onto a basis of non-negative spectra. Without `rank`, it is cross-validated."""
-    rank = rank or choose_rank(spectra, sample, rng)
+def fit_nmf(spectra: Floats, sample: Indices, rng: np.random.Generator) -> NmfProjection:
+    """The projection onto a basis of non-negative spectra. The rank is cross-validated."""
+    rank = choose_rank(spectra, sample, rng)
     spectra = spectra[thin(sample, BASIS_ROWS, rng)]
     basis = _basis(spectra, rank)
     exact = _scores(basis, spectra[:100])

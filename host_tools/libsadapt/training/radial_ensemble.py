@@ -1,4 +1,4 @@
-"""Fitting the default composition model: kernel ridge on the roots of the contents, bootstrapped."""
+"""Fitting the default composition model: bootstrapped kernel ridge on the roots of contents."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass

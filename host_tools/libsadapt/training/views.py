@@ -13,7 +13,7 @@ CONTINUUM_CHANNELS = 50
 
 
 def view_of(front_end: FrontEnd, *, roots: int, continuum: bool) -> View:
-    """The view of this front end's spectra: unit area, rooted so often, with or without continuum."""
+    """This front end's spectra at unit area, rooted so often, with or without continuum."""
     removes = not continuum and not front_end.preparation.baseline
     reach = min(-(-CONTINUUM_CHANNELS // front_end.bin_width), front_end.bins) if removes else 0
     rooted = front_end.preparation.normalisation == "root"

@@ -1,0 +1,1 @@
+"""Scoring the composition model on samples that it never saw, beside a PLS baseline."""

@@ -1,0 +1,141 @@
+"""Fitting and answering fold by fold, in PyTorch, as `train` and the runtime would."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from libsadapt.arrays import Doubles, Flags, Floats, Indices
+from libsadapt.errors import InputError
+from libsadapt.evaluation.pls import baseline_gram, pls_with_intervals
+from libsadapt.evaluation.result import Estimates, Evaluation, Example
+from libsadapt.progress import log
+from libsadapt.spectra import Spectra
+from libsadapt.training.by_sample import deal_folds, specimens, thin
+from libsadapt.training.composition import FittedComposition, fit_composition
+from libsadapt.training.contents import MOST_ROWS
+from libsadapt.training.density import fit_density
+from libsadapt.training.training_set import TrainingSet
+from libsadapt_models.draws import SpectrumDraws
+
+NEVER_HELD_OUT = -1
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """What `train` would be told."""
+
+    preset: Literal["field", "paper"]
+    seed: int
+    level: float
+    replicas: int
+
+    def fit(self, data: TrainingSet) -> FittedComposition:
+        """The composition model, with its density."""
+        density = fit_density(data, self.preset, self.seed)
+        return fit_composition(data, density, self.preset, self.seed, self.level, self.replicas)
+
+
+def cross_validate(
+    spectra: Spectra, data: TrainingSet, recipe: Recipe, folds: int, repeats: int
+) -> Evaluation:
+    """Hold out each sample once in each repeat. `data` was gathered from `spectra`."""
+    data = data.take(_scorable(data, np.ones(len(data), bool), recipe.seed))
+    sample = specimens(data)
+    if (count := len(np.unique(sample))) < max(folds, 4):
+        raise InputError(
+            f"{data.name}: has {count} samples with a known content, "
+            f"and {folds} folds need {max(folds, 4)}"
+        )
+    streams = np.random.default_rng(recipe.seed).spawn(repeats)
+    fold = np.stack([deal_folds(sample, folds, rng) for rng in streams])
+    return _validate(spectra, data, recipe, fold)
+
+
+def hold_out(spectra: Spectra, data: TrainingSet, recipe: Recipe, first_tested: int) -> Evaluation:
+    """Fit the spectra before row `first_tested`, and answer the rest."""
+    tested, sample = data.origin >= first_tested, specimens(data)
+    shared = ~tested & np.isin(sample, sample[tested])
+    trained = _scorable(data, ~tested & ~shared, recipe.seed)
+    scored = _scorable(data, tested, recipe.seed)
+    if not len(scored):
+        raise InputError(f"{data.name}: no test spectrum is usable and has a known content")
+    if not len(trained):
+        raise InputError(f"{data.name}: every sample with a known content is in the test set")
+    if shared.any():
+        count = len(np.unique(sample[shared]))
+        log.warning("%d samples are in the test set too, and are left out of training", count)
+    rows = np.concatenate([trained, scored])
+    return _validate(
+        spectra, data.take(rows), recipe, np.where(tested[None, rows], 0, NEVER_HELD_OUT)
+    )
+
+
+def _scorable(data: TrainingSet, among: Flags, seed: int) -> Indices:
+    rows = np.flatnonzero(among & np.isfinite(data.composition).any(axis=1))
+    if len(rows) > MOST_ROWS:
+        log.warning("%s: using %d of %d spectra, evenly by sample", data.name, MOST_ROWS, len(rows))
+    return rows[thin(specimens(data)[rows], MOST_ROWS, np.random.default_rng(seed))]
+
+
+def _validate(spectra: Spectra, data: TrainingSet, recipe: Recipe, fold: Indices) -> Evaluation:
+    truth = np.where(np.isfinite(data.composition), data.composition, np.nan).astype(np.float64)
+    sample, scored = specimens(data), fold[0] != NEVER_HELD_OUT
+    names = np.char.add("#", (np.unique(sample, return_inverse=True)[1] + 1).astype(np.str_))
+    if spectra.sample is not None:
+        names = np.where(spectra.sample[data.origin] == "", names, spectra.sample[data.origin])
+    gram = baseline_gram(spectra.take(data.origin), data.front_end.wavelength)
+    model, baseline = np.full((2, 3, len(fold), *truth.shape), np.nan)
+    for repeat, number in np.ndindex(len(fold), fold.max() + 1):
+        log.info(
+            "Fold %d of %d", repeat * (fold.max() + 1) + number + 1, len(fold) * (fold.max() + 1)
+        )
+        held = fold[repeat] == number
+        fitted = recipe.fit(data.take(~held))
+        answer = fitted.predict(data.prepared(held))
+        cells = np.ix_(held, [data.oxides.index(oxide) for oxide in fitted.oxides])
+        for kept, values in zip(
+            model[:, repeat], (answer.content, answer.low, answer.high), strict=True
+        ):
+            kept[cells] = values
+        compared = pls_with_intervals(gram, truth, sample, ~held, recipe.level, recipe.seed)
+        baseline[:, repeat, held] = compared[:, held]
+
+    # The examples come from the last fold's model.
+    row = int(np.random.default_rng(recipe.seed).choice(np.flatnonzero(held)))
+    density = fitted.density
+    draws = SpectrumDraws(density.flow, density.nmf.basis, density.view.scaling.roots)
+    drawn = draws.light(draws.scores(1, recipe.seed)).numpy()
+    return Evaluation(
+        name=data.name,
+        preset=recipe.preset,
+        level=recipe.level,
+        simulated=spectra.simulated,
+        samples_known=data.samples_known,
+        cross_validated=bool(scored.all()),
+        oxides=data.oxides,
+        row=data.origin[scored],
+        sample=names[scored],
+        fold=fold[:, scored],
+        truth=truth[scored],
+        model=Estimates(*model[:, :, scored]),
+        baseline=Estimates(*baseline[:, :, scored]),
+        held_out=_example(str(names[row]), data.binned[[row]], truth[row, cells[1][0]], fitted),
+        generated=_example("Generated", drawn, np.full(len(fitted.oxides), np.nan), fitted),
+    )
+
+
+def _example(name: str, binned: Floats, truth: Doubles, fitted: FittedComposition) -> Example:
+    front_end = fitted.density.front_end
+    prepared = front_end.prepare(binned)
+    answer = fitted.predict(prepared)
+    light = np.square(prepared[0]) if fitted.density.view.rooted else prepared[0]
+    return Example(
+        name=name,
+        wavelength=front_end.bin_wavelength,
+        light=light / light.sum(),
+        oxides=fitted.oxides,
+        replicas=fitted.bootstrap(prepared)[0],
+        answer=np.vstack([answer.content, answer.low, answer.high]),
+        truth=truth,
+    )

@@ -1,0 +1,107 @@
+"""The page of an evaluation, with the figures and the table of Kontolati et al. (2021)."""
+
+from pathlib import Path
+
+from libsadapt.evaluation.result import Evaluation, Example
+from libsadapt.reports.page import Page, Section, Table, Text, Tile, number, percent, write_page
+from libsadapt.reports.plots import GREY, Plot, Series, boxes, scatter, spectrum
+
+MOST_POINTS = 600
+
+
+def write_evaluation_report(evaluation: Evaluation, path: str | Path) -> None:
+    """Write one self-contained page."""
+    level = f"{100 * evaluation.level:g}%"
+    tiles = [
+        Tile(
+            name,
+            show(evaluation.mean("model", figure)),
+            f"PLS {show(evaluation.mean('baseline', figure))}",
+        )
+        for name, figure, show in (
+            ("RMSE / SD", "relative_rmse", number),
+            ("R²", "r2", number),
+            (f"{level} intervals cover", "coverage", percent),
+            ("Width / SD", "relative_width", number),
+        )
+    ]
+    against_true = [_against_true(evaluation, column) for column in range(len(evaluation.oxides))]
+    held_out, generated = evaluation.held_out, evaluation.generated
+    drawn = spectrum(
+        "Drawn from the flow, through the inverse NMF",
+        [
+            Series(generated.name, generated.wavelength, generated.light),
+            Series(held_out.name, held_out.wavelength, held_out.light, colour=GREY, hidden=True),
+        ],
+        "Share of the light",
+        caption="Choose the held-out sample in the legend to compare.",
+    )
+    explanation = Text(
+        f"A held-out spectrum of {held_out.name}, chosen at random. Each box holds the middle half "
+        "of the replicas, its whiskers the middle 90%, and the dashed line is the true content."
+    )
+    sections = [
+        Section("Scores", [score_table(evaluation)]),
+        Section("Predicted against true", against_true),
+        Section("Bootstrap", [explanation, *_bootstrap(held_out)]),
+        Section("A generated spectrum", [drawn, _contents(generated, level)]),
+    ]
+    subtitle = f"{evaluation.name}: {evaluation.design}. Preset: {evaluation.preset}."
+    write_page(Page("Oxide contents", subtitle, sections, tiles, evaluation.simulated), path)
+
+
+def score_table(evaluation: Evaluation) -> Table:
+    """Each oxide's figures, with the baseline's beside them."""
+    figures = {"RMSE": "rmse", "R²": "r2", "Coverage": "coverage", "Width": "width"}
+    rows = [
+        [oxide]
+        + [
+            (percent if figure == "coverage" else number)(getattr(scores[oxide], figure))
+            for figure in figures.values()
+            for scores in evaluation.scores.values()
+        ]
+        for oxide in evaluation.oxides
+    ]
+    caption = "RMSE and width are in the contents' own unit. PLS has conformal intervals."
+    if any(score.coverage is None for score in evaluation.scores["model"].values()):
+        caption += " Where there is no coverage, too few samples allow no interval at this level."
+    head = ["Oxide", *(name for figure in figures for name in (figure, "PLS"))]
+    return Table("The model, and the PLS baseline on the same samples", head, rows, caption)
+
+
+def _against_true(evaluation: Evaluation, column: int) -> Plot:
+    rows = slice(None, None, 1 + len(evaluation.row) // MOST_POINTS)
+    cells, oxide = (0, rows, column), evaluation.oxides[column]
+    truth, names = evaluation.truth[rows, column], evaluation.sample[rows].tolist()
+    model, baseline = evaluation.model, evaluation.baseline
+    series = [
+        Series(
+            "Model", truth, model.content[cells], model.low[cells], model.high[cells], notes=names
+        ),
+        Series("PLS", truth, baseline.content[cells], colour=GREY, notes=names, hidden=True),
+    ]
+    caption = f"R² {number(evaluation.scores['model'][oxide].r2)}"
+    return scatter(oxide, series, "True", "Predicted", diagonal=True, caption=caption, size="small")
+
+
+def _bootstrap(example: Example) -> list[Plot]:
+    return [
+        boxes(
+            oxide,
+            {oxide: replicas},
+            "Content",
+            reference=true if true == true else None,
+            size="small",
+        )
+        for oxide, replicas, true in zip(
+            example.oxides, example.replicas.T, example.truth.tolist(), strict=True
+        )
+    ]
+
+
+def _contents(example: Example, level: str) -> Table:
+    names = ("Content", f"Low ({level})", f"High ({level})")
+    rows = [
+        [name, *map(number, row)] for name, row in zip(names, example.answer.tolist(), strict=True)
+    ]
+    return Table("Its predicted contents", ["", *example.oxides], rows)
