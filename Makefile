@@ -1,0 +1,30 @@
+PYTHON ?= python3
+BIN := .venv/bin
+DEMO := out/demo
+
+.PHONY: install demo test lint bench
+
+install: .venv/installed
+
+.venv/installed: pyproject.toml
+	scripts/system-packages base
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --editable '.[dev]'
+	touch $@
+
+demo: install
+	$(BIN)/libsadapt simulate --out $(DEMO)/train.npz
+	$(BIN)/libsadapt simulate --out $(DEMO)/field.npz --seed 1 --drift ramp
+	$(BIN)/libsadapt train $(DEMO)/train.npz --out $(DEMO)/model --overwrite
+	$(BIN)/libsadapt stream $(DEMO)/model $(DEMO)/field.npz --out $(DEMO)/stream --chunk 300
+
+# One thread for each worker, since the workers already fill the cores.
+test: install
+	scripts/system-packages test
+	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n auto --maxprocesses 4 --dist loadgroup
+
+lint: install
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	git ls-files -z '*.c' '*.cpp' '*.h' | xargs -0 $(BIN)/clang-format --dry-run --Werror
