@@ -12,9 +12,10 @@ from libsadapt import Bundle
 from libsadapt.bundle.part import Part
 from libsadapt.bundle.writing import write_bundle
 from libsadapt_models.mlp import DROPOUT, MlpLibs, MlpLibsAdapt
+from libsadapt_models.training_step import flatten
 from tests.running import local_session
 
-STEPS, MASK = 300, 128 * 64
+STEPS, RATE, MASK = 300, 1e-3, 128 * 64
 
 
 class SplitMix:
@@ -36,8 +37,11 @@ def bundle(model, tmp_path_factory):
     """The classifier alone, with an LLTM and epochs that make exactly 300 steps."""
     whole = Bundle.open(model)
     files = {name: (model / name).read_bytes() for name in whole.manifest["files"]}
+    # A trained network's gradients are partly rounding error, which Adam scales up to a full step.
+    torch.manual_seed(0)
+    files["weights.f32"] = flatten(MlpLibsAdapt(MlpLibs(len(whole.classes)))).numpy()
     classifier = whole.manifest["classifier"] | {"lltm_trained_rows": 384}
-    classifier["dann"] = {"epochs": STEPS * 64 // 384, "rate": 1e-3}
+    classifier["dann"] = {"epochs": STEPS * 64 // 384, "rate": RATE}
     parts = {
         "front_end": Part(whole.manifest["front_end"], files),
         "classifier": Part(classifier, {}),
@@ -58,18 +62,18 @@ def retrained(bundle, state, rows, axis, *options):
     return features.copy(), np.frombuffer(data, np.float32, sizes["weights"], 4 * before)
 
 
-def eager(bundle, ustm, sign):
+def eager(bundle, ustm, sign, seed):
     network = MlpLibsAdapt(MlpLibs(len(bundle.classes)))
     torch.nn.utils.vector_to_parameters(
         torch.tensor(bundle.array("weights.f32")), network.parameters()
     )
     lltm = torch.tensor(bundle.array("lltm_features.f32")).reshape(-1, 100)
     label = torch.tensor(bundle.array("lltm_labels.i32")).long()
-    rows = SplitMix(SplitMix(0).next())
+    rows = SplitMix(SplitMix(seed).next())
     dropout = SplitMix(rows.next())
     kept = [(dropout.next() >> 40) / 2**24 >= DROPOUT for _ in range(2 * MASK)]
     pool = torch.tensor(kept) / (1 - DROPOUT)
-    optimiser = torch.optim.Adam(network.parameters(), 1e-3)
+    optimiser = torch.optim.Adam(network.parameters(), RATE)
     for step in range(STEPS):
         known, recent = torch.tensor(
             [(rows.below(384), rows.below(len(ustm))) for _ in range(64)]

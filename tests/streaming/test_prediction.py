@@ -99,7 +99,7 @@ def test_the_table_has_a_row_for_every_spectrum_and_says_what_is_wrong(model, un
 
 def test_labels_stay_text_in_a_spreadsheet(model, unseen, tmp_path):
     bundle = with_settings(model, tmp_path / "model", ["=1+1", "-3", 'a,"b"\nç', "@x"])
-    libsadapt.predict(bundle, replace(unseen, name="+cmd"), out=tmp_path / "out.csv")
+    libsadapt.predict(bundle, replace(unseen, source=["+cmd"] * 200), out=tmp_path / "out.csv")
     table = read_csv(tmp_path / "out.csv")
     assert {row["label"] for row in table} == {"'=1+1", "-3", 'a,"b"\nç', "'@x"}
     assert table[0]["source"] == "'+cmd"
