@@ -15,6 +15,7 @@ constexpr int kFailed = 1, kNotRunning = 3, kStateInUse = 4;
 
 void run(const Options& options) {
   if (!options.attach.empty()) return attach(options.attach);
+  if (!options.stop.empty()) return StateFolder::stop_holder(options.stop);
   std::optional<Detachment> detachment;
   if (options.detach) detachment.emplace();
   Station station(options);

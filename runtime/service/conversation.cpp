@@ -83,6 +83,7 @@ Json Conversation::hello(const Json& request) {
       {"novelty_threshold", model.novelty_threshold()},
       {"range_nm", {front_end.wavelength().front(), front_end.wavelength().back()}},
       {"bins", front_end.bins()},
+      {"drop_first", front_end.drop_first()},
       {"per_spot", front_end.per_spot()},
       {"adapt", station_.options.adapter.method},
       {"generation", engine_.generation().number}};

@@ -104,6 +104,7 @@ void Inbox::answer_some() {
   const bool as_spot = file.one_spot() && model.front_end().per_spot();
   const size_t total = as_spot ? 1 : file.shots();
   size_t done = std::max<int64_t>(0, log_.last() + 1 - taken_->first_sequence);
+  const std::string& source = file.source().empty() ? taken_->name : file.source();
 
   Json entries = Json::array();
   for (; done < total && entries.size() < kShotsInSlice; ++done) {
@@ -112,11 +113,11 @@ void Inbox::answer_some() {
       for (size_t shot = 0; shot < file.shots(); ++shot) {
         spot.add(engine_, axis, file.shot(shot), shot);
       }
-      entries.push_back(describe(model, spot.answer(engine_, axis), taken_->name, 0));
+      entries.push_back(describe(model, spot.answer(engine_, axis), source, file.first_index()));
     } else {
       const int shot = file.one_spot() ? static_cast<int>(done) : -1;
       const Answer& answer = engine_.answer(axis, file.shot(done), shot);
-      entries.push_back(describe(model, answer, taken_->name, done));
+      entries.push_back(describe(model, answer, source, file.first_index() + done));
     }
   }
   if (!entries.empty()) log_.append(entries);

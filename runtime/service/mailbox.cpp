@@ -4,13 +4,14 @@
 
 #include <ctime>
 
+#include "base/stopwatch.h"
 #include "service/wakeup.h"
 
 namespace libsadapt {
 namespace {
 
 constexpr size_t kMostClients = 8;
-constexpr double kPatienceSeconds = 0.2;
+constexpr double kPollSeconds = 0.2, kPatienceSeconds = 300;
 constexpr uint64_t kLargestReply = 32 << 20;
 
 }  // namespace
@@ -23,8 +24,9 @@ bool Mailbox::work() {
   for (const std::string& name : names) {
     const std::string client = folder_ + "/" + name.substr(0, name.rfind('.'));
     // A client that is forgotten is only asked for its axis again.
-    if (clients_.size() >= kMostClients && !clients_.count(client))
+    if (clients_.size() >= kMostClients && !clients_.count(client)) {
       clients_.erase(clients_.begin());
+    }
     std::string reply;
     try {
       Frame frame;
@@ -46,7 +48,7 @@ bool Mailbox::work() {
 
 void attach(const std::string& state) {
   const auto require_running = [&] {
-    if (!StateFolder::in_use(state)) throw NotRunning(state + ": no runtime is running here");
+    if (!StateFolder::in_use(state)) throw NotRunning(state);
   };
   require_running();
   // Names sort by time, so the oldest client is the first to be forgotten.
@@ -57,9 +59,13 @@ void attach(const std::string& state) {
   for (Frame frame; frame.read(STDIN_FILENO);) {
     replace_file(client + ".request", encode_frame(frame.json(), frame.data()),
                  Durability::kCached);
-    while (exists(client + ".request")) {
+    for (const Stopwatch waited; exists(client + ".request");) {
+      if (waited.seconds() > kPatienceSeconds) {
+        remove_tree(client + ".request");
+        throw Error(state + ": the runtime does not reply; stop it and start it again");
+      }
       if (!StateFolder::in_use(state) && exists(client + ".request")) require_running();
-      wakeup.wait(kPatienceSeconds);
+      wakeup.wait(kPollSeconds);
     }
     if (!exists(client + ".reply")) {
       throw Error(state + ": the runtime gave no reply; it was restarted, or the disk is full");

@@ -10,10 +10,6 @@
 
 namespace libsadapt {
 
-class NotRunning : public Error {
-  using Error::Error;
-};
-
 // The running runtime's side.
 class Mailbox {
  public:

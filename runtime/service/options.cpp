@@ -28,6 +28,8 @@ void set(Options& options, const std::string& name, const std::string& value) {
     options.inbox = value;
   } else if (name == "--attach") {
     options.attach = value;
+  } else if (name == "--stop") {
+    options.stop = value;
   } else if (name == "--idle") {
     options.idle.reset();
     if (value != "never") options.idle = number_for(name, value, 0, 1e7);
@@ -43,7 +45,7 @@ void set(Options& options, const std::string& name, const std::string& value) {
 const char kUsage[] =
     "usage: libsadapt-runtime BUNDLE [--adapt guarded|dann|none] [--ustm N] [--seed N]\n"
     "           [--state DIR [--inbox DIR] [--detach] [--idle SECONDS|never] [--log-bytes N]]\n"
-    "       libsadapt-runtime --attach DIR";
+    "       libsadapt-runtime --attach DIR | --stop DIR";
 
 Options parse_options(const std::vector<std::string>& arguments) {
   Options options;
@@ -59,7 +61,7 @@ Options parse_options(const std::vector<std::string>& arguments) {
       set(options, word, arguments[i]);
     }
   }
-  require(options.bundle.empty() != options.attach.empty(), kUsage);
+  require(!options.bundle.empty() + !options.attach.empty() + !options.stop.empty() == 1, kUsage);
   require(!options.state.empty() || (options.inbox.empty() && !options.detach),
           "--inbox and --detach need --state");
   return options;

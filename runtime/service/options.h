@@ -13,7 +13,7 @@ namespace libsadapt {
 extern const char kUsage[];
 
 struct Options {
-  std::string bundle, state, inbox, attach;
+  std::string bundle, state, inbox, attach, stop;
   AdapterSettings adapter;
   uint64_t seed = 0;
   bool detach = false;

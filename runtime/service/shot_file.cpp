@@ -6,13 +6,18 @@
 namespace libsadapt {
 namespace {
 
-constexpr uint32_t kFormat = 1, kMostShots = 100'000, kOneSpot = 1;
+constexpr uint32_t kFormat = 1, kMostShots = 100'000, kOneSpot = 1, kHasOrigin = 2;
 
 struct Header {
   char magic[8];
   uint32_t format, flags, channels, shots;
 };
 static_assert(sizeof(Header) == 24);
+
+struct Origin {
+  uint32_t first_index;
+  char source[1020];
+};
 
 }  // namespace
 
@@ -23,12 +28,14 @@ ShotFile::ShotFile(const std::string& path) : file_(File::for_reading(path)) {
   file_.read_at(0, &header, sizeof header);
   require(std::string_view(header.magic, sizeof header.magic) == "LIBSSHOT",
           "it does not begin with LIBSSHOT");
-  require(header.format == kFormat && header.flags <= kOneSpot, "it is in a newer format");
+  require(header.format == kFormat && header.flags <= (kOneSpot | kHasOrigin),
+          "it is in a newer format");
   require(header.channels >= 2 && header.channels <= kMostChannels,
           "it must have from 2 to 524,288 channels");
   require(header.shots >= 1 && header.shots <= kMostShots, "it must have from 1 to 100,000 shots");
-  const uint64_t expected =
+  const uint64_t rows_end =
       sizeof header + header.channels * (sizeof(double) + header.shots * sizeof(float));
+  const uint64_t expected = rows_end + (header.flags & kHasOrigin ? sizeof(Origin) : 0);
   if (size < expected) throw Unfinished();
   require(size == expected, "it is longer than its header says");
 
@@ -37,6 +44,12 @@ ShotFile::ShotFile(const std::string& path) : file_(File::for_reading(path)) {
   wavelength_.resize(header.channels);
   row_.resize(header.channels);
   file_.read_at(sizeof header, wavelength_.data(), wavelength_.size() * sizeof(double));
+  if (header.flags & kHasOrigin) {
+    Origin origin;
+    file_.read_at(rows_end, &origin, sizeof origin);
+    source_.assign(origin.source, strnlen(origin.source, sizeof origin.source));
+    first_index_ = origin.first_index;
+  }
 }
 
 const float* ShotFile::shot(size_t index) {

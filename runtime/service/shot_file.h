@@ -26,6 +26,10 @@ class ShotFile {
   // Whether the rows are successive shots at one spot.
   bool one_spot() const { return one_spot_; }
 
+  // The file that the shots were first read from, or "", and the first one's place there.
+  const std::string& source() const { return source_; }
+  size_t first_index() const { return first_index_; }
+
   // Valid until the next call.
   const float* shot(size_t index);
 
@@ -34,6 +38,8 @@ class ShotFile {
   std::vector<double> wavelength_;
   size_t shots_;
   bool one_spot_;
+  std::string source_;
+  size_t first_index_ = 0;
   Floats row_;
 };
 

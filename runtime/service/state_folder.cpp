@@ -1,15 +1,22 @@
 #include "service/state_folder.h"
 
 #include <fcntl.h>
+#include <signal.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <filesystem>
+#include <optional>
+
+#include "base/stopwatch.h"
 
 namespace libsadapt {
 namespace {
 
 constexpr size_t kKeptModels = 4;
+constexpr double kDyingSeconds = 60;
+constexpr useconds_t kPollMicroseconds = 5000;
 
 flock whole_file() {
   flock lock{};
@@ -21,6 +28,14 @@ flock whole_file() {
 File open_lock(const std::string& path) {
   make_folder(StateFolder::requests(path));
   return File(path + "/lock", O_RDWR | O_CREAT);
+}
+
+std::optional<pid_t> holder(const std::string& path) {
+  if (!exists(path + "/lock")) return std::nullopt;
+  flock lock = whole_file();
+  const File file(path + "/lock", O_RDONLY);
+  if (fcntl(file.descriptor(), F_GETLK, &lock) != 0) throw_errno(path);
+  return lock.l_type == F_UNLCK ? std::nullopt : std::optional(lock.l_pid);
 }
 
 }  // namespace
@@ -37,11 +52,17 @@ StateFolder::StateFolder(const std::string& path) : path_(path), lock_(open_lock
   }
 }
 
-bool StateFolder::in_use(const std::string& path) {
-  if (!exists(path + "/lock")) return false;
-  flock lock = whole_file();
-  const File file(path + "/lock", O_RDONLY);
-  return fcntl(file.descriptor(), F_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
+bool StateFolder::in_use(const std::string& path) { return holder(path).has_value(); }
+
+void StateFolder::stop_holder(const std::string& path) {
+  const std::optional<pid_t> pid = holder(path);
+  if (!pid) throw NotRunning(path);
+  // Outside our pid namespace it has no number, and to kill 0 is to kill our own group.
+  if (*pid <= 0) throw Error(path + ": its runtime is in another container; stop it there");
+  if (kill(*pid, SIGKILL) != 0 && errno != ESRCH) throw_errno(path + ": stopping its runtime");
+  for (const Stopwatch waited; holder(path) == pid; usleep(kPollMicroseconds)) {
+    if (waited.seconds() > kDyingSeconds) throw Error(path + ": its runtime does not stop");
+  }
 }
 
 std::string StateFolder::generations(const std::string& model_id) const {

@@ -12,12 +12,22 @@ class StateInUse : public Error {
   using Error::Error;
 };
 
+class NotRunning : public Error {
+ public:
+  explicit NotRunning(const std::string& path) : Error(path + ": no runtime is running here") {}
+};
+
 // Holds the folder's lock while it lives. The kernel drops that if the process dies.
 class StateFolder {
  public:
   explicit StateFolder(const std::string& path);
 
   static bool in_use(const std::string& path);
+
+  // Kills the runtime that holds it, and waits for the lock to go. Unlike a request, this works
+  // on a full disk and on a runtime that is stuck. Throws NotRunning if there is none.
+  static void stop_holder(const std::string& path);
+
   static std::string requests(const std::string& path) { return path + "/requests"; }
 
   std::string answers() const { return path_ + "/answers"; }

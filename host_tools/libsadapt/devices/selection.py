@@ -46,7 +46,7 @@ def open_adb(name: str) -> Iterator["AdbDevice"]:
     from libsadapt.devices.adb.transport import TcpTransport, Transport
     from libsadapt.devices.adb.usb import UsbTransport
     from libsadapt.devices.emulator.guest import LOOPBACK
-    from libsadapt.devices.emulator.sharing import emulator_port
+    from libsadapt.devices.emulator.sharing import emulator_port, kept_port
 
     with ExitStack() as stack:
         transport: Transport
@@ -60,4 +60,5 @@ def open_adb(name: str) -> Iterator["AdbDevice"]:
             raise InputError(
                 f"{name!r} is not a device: write local, emulator, usb, usb:SERIAL or tcp:HOST:PORT"
             )
-        yield stack.enter_context(closing(AdbDevice(Connection(name, transport))))
+        stays_on = name != "emulator" or kept_port() is not None
+        yield stack.enter_context(closing(AdbDevice(Connection(name, transport), stays_on)))

@@ -35,10 +35,12 @@ class Shell(ABC):
     Attributes:
         name: the device, as the user would write it after `--device`.
         home: the device's folder for everything of ours.
+        stays_on: whether the device outlasts this connection.
     """
 
     name: str
     home: PurePosixPath
+    stays_on: bool = True
 
     @abstractmethod
     def start(self, script: str) -> Process:
@@ -56,6 +58,15 @@ class Shell(ABC):
         """How much more can be stored in `folder`."""
         blocks, size = self.run(f"stat -f -c '%a %S' {words(folder)}").split()
         return int(blocks) * int(size)
+
+    @contextmanager
+    def running(self, script: str) -> Iterator[Process]:
+        """`start`, for the length of a block."""
+        process = self.start(script)
+        try:
+            yield process
+        finally:
+            process.kill()
 
     def run(self, script: str) -> str:
         """The output of `script`. Its first failing command ends it, and is the error."""
@@ -94,12 +105,9 @@ class Shell(ABC):
     @contextmanager
     def _checked(self, script: str, context: str = "") -> Iterator[Process]:
         # adbd's umask is 0, which would let anything on the phone change our files.
-        process = self.start(f"set -e; umask 022; {script}")
-        try:
+        with self.running(f"set -e; umask 022; {script}") as process:
             yield process
             code, complaint = process.finish()
-        finally:
-            process.kill()
         if code != 0:
             cause = " ".join(complaint.split()) or f"a command ended with code {code}"
             raise DeviceError(f"{self.name}: {context}{cause}")

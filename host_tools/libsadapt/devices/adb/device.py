@@ -8,6 +8,7 @@ from libsadapt.bundle import Bundle
 from libsadapt.devices.adb.connection import Connection
 from libsadapt.devices.adb.process import AdbProcess
 from libsadapt.devices.arm import arm_folder
+from libsadapt.devices.device import Process
 from libsadapt.devices.install import Release, exclusive, install, installed, prune
 from libsadapt.devices.shell import Shell, words
 from libsadapt.errors import DeviceError
@@ -22,8 +23,9 @@ RECENT_FOLDERS = 4
 class AdbDevice(Shell):
     """Whatever is at the other end of an adb connection."""
 
-    def __init__(self, connection: Connection) -> None:
+    def __init__(self, connection: Connection, stays_on: bool = True) -> None:
         self.name, self.home, self._connection = connection.name, HOME, connection
+        self.stays_on = stays_on
 
     def start(self, script: str) -> AdbProcess:
         return AdbProcess(self._connection, script)
@@ -43,15 +45,12 @@ class AdbDevice(Shell):
         return arm_folder()
 
     @contextmanager
-    def evaluation(self, bundle: Path, options: Sequence[str]) -> Iterator[AdbProcess]:
+    def evaluation(self, bundle: Path, options: Sequence[str]) -> Iterator[Process]:
         place = self.home / "evaluation"
         release = Release.of(Bundle.open(bundle), self.runtime_folder())
         with exclusive(self.name, place):
             if install(self, place, release).files:
                 prune(self, place, [*release.folders, *installed(self, place)[:RECENT_FOLDERS]])
         command = words(*release.command, release.model.folder, *options)
-        process = self.start(f"cd {words(place)} && exec {command}")
-        try:
+        with self.running(f"cd {words(place)} && exec {command}") as process:
             yield process
-        finally:
-            process.kill()

@@ -1,0 +1,208 @@
+"""`deploy`, and the commands that look after a deployment."""
+
+import json
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+
+from libsadapt.cli.app import app
+from libsadapt.cli.parameters import DeviceName, Inputs, Model
+from libsadapt.cli.reading_options import with_reading
+from libsadapt.reading import ReadOptions
+
+if TYPE_CHECKING:
+    from contextlib import AbstractContextManager
+
+    from libsadapt.deployment import Decision, Deployment, DeploymentStatus
+
+command = app.command(rich_help_panel="Deployment")
+SHOWN_DECISIONS = 5
+
+
+def _opened(device: str) -> "AbstractContextManager[Deployment]":
+    from libsadapt.deployment import open_deployment
+
+    return open_deployment(device)
+
+
+@command
+def deploy(
+    model: Model,
+    device: DeviceName = "local",
+    out: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="In place of a device: a folder for ARM64 Linux."),
+    ] = None,
+    adapt: Annotated[
+        Literal["guarded", "dann", "none"], typer.Option(help="How it learns.")
+    ] = "guarded",
+    ustm: Annotated[
+        int | None, typer.Option(help="Spectra in USTM.", show_default="the method's")
+    ] = None,
+    idle: Annotated[float, typer.Option(help="Seconds with no spectrum before it retrains.")] = 300,
+    log_megabytes: Annotated[float, typer.Option(help="The answer log's bound.")] = 256,
+) -> None:
+    """Put a model and the runtime on a device, in place of the model before."""
+    from libsadapt.deployment import DeploymentSettings, deploy
+
+    settings = DeploymentSettings(adapt, ustm, idle, log_megabytes)
+    done = deploy(model, device, out=out, settings=settings)
+    typer.echo(
+        f"Model {done.model} is in {done.folder} "
+        f"({done.sent.files} files copied, {done.sent.bytes / 1e6:.1f} MB)."
+    )
+    if out is not None:
+        typer.echo("Copy that folder to the device, and there run: sh FOLDER/run start")
+    elif done.restarted:
+        typer.echo("The runtime was restarted with it.")
+    else:
+        typer.echo(f"Start it with: libsadapt start --device {device}")
+
+
+@command
+def start(device: DeviceName = "local") -> None:
+    """Start the deployed runtime. It carries on when this computer is disconnected."""
+    with _opened(device) as deployment:
+        started = "Started" if deployment.start() else "It was running already"
+        typer.echo(f"{started}. Its inbox is {deployment.folder}/inbox")
+
+
+@command
+def stop(device: DeviceName = "local") -> None:
+    """Stop the deployed runtime. Its answers and generations stay."""
+    with _opened(device) as deployment:
+        typer.echo("Stopped." if deployment.stop() else "It was not running.")
+
+
+@command
+def status(
+    device: DeviceName = "local",
+    as_json: Annotated[bool, typer.Option("--json", help="All of it, for scripts.")] = False,
+) -> None:
+    """Show a deployment's generation, drift, decisions and backlog."""
+    with _opened(device) as deployment:
+        found = deployment.status()
+    if as_json:
+        typer.echo(json.dumps(asdict(found), indent=1))
+        return
+    for name, value in _described(found):
+        typer.echo(f"{name:12}{_printable(value)}")
+
+
+@command
+@with_reading
+def submit(
+    inputs: Inputs,
+    reading: ReadOptions,
+    device: DeviceName = "local",
+    wait: Annotated[bool, typer.Option("--wait", help="Until all are answered.")] = False,
+) -> None:
+    """Put spectra in a deployment's inbox, as an instrument would."""
+    with _opened(device) as deployment:
+        typer.echo(f"{deployment.submit(*inputs, reading=reading):,} spectra submitted.")
+        if wait:
+            typer.echo(f"{deployment.wait().unpulled:,} answers are ready to pull.")
+
+
+@command
+def pull(
+    out: Annotated[Path, typer.Option(metavar="FILE.csv", help="The table to add them to.")],
+    device: DeviceName = "local",
+    again: Annotated[
+        bool, typer.Option("--again", help="Also those pulled before, if it still has them.")
+    ] = False,
+) -> None:
+    """Add a deployment's new answers to a table."""
+    with _opened(device) as deployment:
+        typer.echo(f"{deployment.pull(out, again=again):,} answers added to {out}")
+
+
+@command
+def retrain(
+    device: DeviceName = "local",
+    wait: Annotated[bool, typer.Option(help="For its decision.")] = True,
+) -> None:
+    """Order a deployed runtime to adapt now."""
+    with _opened(device) as deployment:
+        decision = deployment.retrain(wait=wait)
+    typer.echo("Ordered." if decision is None else _printable(_decision(decision)))
+
+
+@command
+def hold(
+    device: DeviceName = "local",
+    release: Annotated[bool, typer.Option("--release", help="Allow it again.")] = False,
+) -> None:
+    """Hold off all adaptation that is not ordered."""
+    with _opened(device) as deployment:
+        deployment.hold(not release)
+    typer.echo("Adaptation is allowed." if release else "Adaptation is held off.")
+
+
+@command
+@with_reading
+def label(
+    material: Annotated[str, typer.Argument(metavar="LABEL", help="One of the model's classes.")],
+    inputs: Inputs,
+    reading: ReadOptions,
+    device: DeviceName = "local",
+) -> None:
+    """Tell a deployment what some spectra really are, such as shots at a calibration target."""
+    with _opened(device) as deployment:
+        used = deployment.label(material, *inputs, reading=reading)
+    typer.echo(f"{used:,} spectra are good enough to use at the next adaptation.")
+
+
+@command
+def rollback(
+    generation: Annotated[int, typer.Argument(min=0, help="0 is the model as it was trained.")],
+    device: DeviceName = "local",
+) -> None:
+    """Go back to a kept generation. `status` lists them."""
+    with _opened(device) as deployment:
+        deployment.roll_back(generation)
+    typer.echo(f"Generation {generation} answers now.")
+
+
+@command
+def remove(
+    device: DeviceName = "local",
+    force: Annotated[
+        bool, typer.Option("--force", help="Even with answers that were not pulled.")
+    ] = False,
+) -> None:
+    """Stop a deployment and delete it, with all that it has learned."""
+    with _opened(device) as deployment:
+        deployment.remove(force=force)
+    typer.echo("Removed.")
+
+
+def _described(status: "DeploymentStatus") -> list[tuple[str, str]]:
+    activity = "retraining" if status.adapting else "held off" if status.held else status.deferred
+    kept = ", ".join(map(str, status.generations))
+    lines = [
+        ("runtime", f"running (pid {status.pid})" if status.running else "stopped"),
+        ("model", status.model),
+        ("generation", f"{status.generation} (kept: {kept})"),
+        ("adaptation", f"{status.adapt}: {activity}" if activity else status.adapt),
+        ("drift", status.drift or "none corrected"),
+        ("inbox", f"{status.inbox:,} files" + (f": {status.blocked}" if status.blocked else "")),
+        ("answers", f"{status.answers:,}, of which {status.unpulled:,} to pull"),
+    ]
+    if status.spectrum_us is not None:
+        cost = f"{status.spectrum_us:,.0f} µs a spectrum, {status.peak_rss_mb:.0f} MB at most"
+        lines.append(("cost", cost))
+    lines += [("decision", _decision(each)) for each in status.decisions[-SHOWN_DECISIONS:]]
+    return lines + [("warning", warning) for warning in status.warnings]
+
+
+def _decision(decision: "Decision") -> str:
+    outcome = "new generation" if decision.accepted else "generation"
+    return f"{decision.time}  {outcome} {decision.generation}: {decision.reason}"
+
+
+def _printable(text: str) -> str:
+    # A reason may quote a file's name or a label, which must not drive the terminal.
+    return "".join(letter if letter.isprintable() else repr(letter)[1:-1] for letter in text)

@@ -1,0 +1,246 @@
+"""Looking after the deployment on a device."""
+
+import json
+import os
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path, PurePosixPath
+
+from libsadapt.deployment.answer_table import add_answers
+from libsadapt.deployment.inbox_file import inbox_files
+from libsadapt.deployment.run_script import INBOX, NOT_RUNNING, RUN, STATE_IN_USE
+from libsadapt.deployment.status import Decision, DeploymentStatus
+from libsadapt.devices.install import exclusive
+from libsadapt.devices.protocol import Fields
+from libsadapt.devices.selection import open_shell
+from libsadapt.devices.session import RuntimeStopped, Session, rows_in_frame
+from libsadapt.devices.shell import Shell, words
+from libsadapt.errors import DeviceError, InputError
+from libsadapt.progress import log, progress
+from libsadapt.reading import Input, ReadOptions, read_each
+from libsadapt.spectra import Preparation, Spectra
+
+POLL_SECONDS = 0.2
+ENTRIES_IN_REPLY = 2000
+
+
+def deployment_folder(shell: Shell) -> PurePosixPath:
+    """Where a device keeps its one deployment."""
+    return shell.home / "deployment"
+
+
+@contextmanager
+def open_deployment(device: str = "local") -> Iterator["Deployment"]:
+    """The deployment on `local`, `emulator`, `usb[:SERIAL]` or `tcp:HOST:PORT`."""
+    with open_shell(device) as shell:
+        yield Deployment(shell)
+
+
+class Deployment:
+    """What `deploy` left on a device. Only `retrain` needs its runtime to be running."""
+
+    def __init__(self, shell: Shell) -> None:
+        self.folder = deployment_folder(shell)
+        self._shell, self._name = shell, shell.name
+
+    def start(self) -> bool:
+        """Start the runtime, detached from this computer. False if it was running already."""
+        if not self._shell.stays_on:
+            raise DeviceError(
+                "emulator: is on only for this command, and the runtime would stop with it. "
+                "Keep it on with `libsadapt emulator` in another terminal"
+            )
+        return self._run("start", unless=STATE_IN_USE)
+
+    def stop(self) -> bool:
+        """Stop the runtime, which has nothing left to save. False if it was not running."""
+        return self._run("stop", unless=NOT_RUNNING)
+
+    def status(self) -> DeploymentStatus:
+        """Its generation, drift, decisions and backlog."""
+        with self._session() as (session, running):
+            reply = session.status()
+        if not running:
+            reply["inbox"] = self._waiting_files()
+        return DeploymentStatus.of(reply, running)
+
+    def submit(self, *inputs: Input, reading: ReadOptions | None = None) -> int:
+        """Put spectra in the inbox, as an instrument would, and return how many."""
+        with self._session() as (session, _):
+            sets = _read(session, inputs, reading)
+        count, batch = 0, time.time_ns()
+        with progress(f"Submitting to {self._name}", sum(map(len, sets))) as advance:
+            for spectra in sets:
+                for rows, content in inbox_files(spectra):
+                    name = f"{batch}-{count:09}.libs"
+                    self._shell.write_bytes(self.folder / INBOX / name, content)
+                    count += rows
+                    advance(rows)
+        return count
+
+    def wait(self) -> DeploymentStatus:
+        """Wait until the inbox is empty, and raise if it never will be."""
+        with progress(f"Waiting for {self._name} to answer"), self._running() as session:
+            while (status := DeploymentStatus.of(session.status(), running=True)).inbox:
+                if status.blocked:
+                    raise DeviceError(f"{self._name}: the inbox is held up: {status.blocked}")
+                time.sleep(POLL_SECONDS)
+        return status
+
+    def pull(self, out: str | os.PathLike[str], *, again: bool = False) -> int:
+        """Add new answers to the CSV file `out`, and return how many.
+
+        The device is told that it may drop them only once they are on this computer's storage.
+
+        Args:
+            out: a table from earlier pulls, or a new file.
+            again: also take the answers that were pulled before, if the device still has them.
+        """
+        table = Path(out)
+        with self._session() as (session, _), exclusive("local", table.resolve()):
+            logged = session.status()["log"]
+            entries = _entries(session, again, logged["acknowledged"], logged["last"])
+            added = add_answers(table, entries)
+            session.request("acknowledge", through=logged["last"])
+        return added
+
+    def retrain(self, *, wait: bool = True) -> Decision | None:
+        """Order an adaptation now, even if they are held off. With `wait`, return its decision."""
+        with self._running() as session:
+            before = session.status()["decisions"]
+            session.request("adapt", background=True)
+            if not wait:
+                return None
+            with progress(f"Retraining on {self._name}"):
+                while (status := session.status())["adapting"]:
+                    time.sleep(POLL_SECONDS)
+        if status["decisions"] == before:
+            raise DeviceError(f"{self._name}: the retraining was called off by another command")
+        return Decision.of(status["decisions"][-1])
+
+    def hold(self, held: bool = True) -> None:
+        """Hold off all adaptation that is not ordered, across restarts too; or allow it again."""
+        with self._session() as (session, _):
+            session.request("hold", held=held)
+
+    def label(self, label: str, *inputs: Input, reading: ReadOptions | None = None) -> int:
+        """Say what spectra really are, for the next adaptation. Returns how many are usable."""
+        used = 0
+        with self._session() as (session, _):
+            for spectra in _read(session, inputs, reading):
+                session.set_axis(spectra.wavelength, spectra.name)
+                size = rows_in_frame(len(spectra.wavelength))
+                for first in range(0, len(spectra), size):
+                    shots = None if spectra.shot is None else spectra.shot[first : first + size]
+                    rows = spectra.rows(first, first + size)
+                    session.send_rows("label", rows, shots, label=label)
+                    used += session.receive()[0]["used"]
+        return used
+
+    def roll_back(self, generation: int) -> None:
+        """Answer from a kept generation. 0 is the model as it was trained."""
+        with self._session() as (session, _):
+            session.request("rollback", generation=generation)
+
+    def remove(self, *, force: bool = False) -> None:
+        """Stop and delete it. Unless forced, not while it has answers or spectra to lose."""
+        if not force:
+            self._refuse_to_lose_data()
+            if self.stop():
+                # It may have answered since.
+                self._refuse_to_lose_data()
+        with exclusive(self._name, self.folder):
+            folder, run = words(self.folder), words(self.folder / RUN)
+            self._shell.run(f"sh {run} stop || true; rm -rf {folder}")
+
+    def _refuse_to_lose_data(self) -> None:
+        status = self.status()
+        refused = self._count(f"ls {INBOX}/refused")
+        if status.unpulled or status.inbox or refused:
+            raise DeviceError(
+                f"{self._name}: has {status.unpulled:,} answers to pull, {status.inbox:,} files "
+                f"to answer and {refused:,} refused ones in {self.folder / INBOX}. "
+                "Pull first, or discard them with --force"
+            )
+
+    def _waiting_files(self) -> int:
+        return self._count(f"ls {INBOX} | grep '[.]libs$'; ls {INBOX}/.taken")
+
+    def _count(self, listing: str) -> int:
+        return int(self._shell.run(f"cd {words(self.folder)}; (set +e; {listing}) | wc -l"))
+
+    def _script(self, verb: str) -> str:
+        absent = "error: nothing is deployed. Run `libsadapt deploy` first"
+        run = words(self.folder / RUN)
+        return f"[ -f {run} ] || {{ echo {words(absent)} >&2; exit 1; }}; exec sh {run} {verb}"
+
+    def _run(self, verb: str, unless: int) -> bool:
+        with (
+            exclusive(self._name, self.folder),
+            self._shell.running(self._script(verb)) as process,
+        ):
+            code, complaint = process.finish()
+        if code not in (0, unless):
+            cause = " ".join(complaint.split("error: ")[-1].split()) or f"it ended with code {code}"
+            raise DeviceError(f"{self._name}: cannot {verb}: {cause}")
+        return code == 0
+
+    @contextmanager
+    def _session(self) -> Iterator[tuple[Session, bool]]:
+        """With the started runtime, or else with one that runs for this block; and which."""
+        with ExitStack() as stack, ExitStack() as lock:
+            lock.enter_context(exclusive(self._name, self.folder))
+            try:
+                session, running = self._open(stack, "attach"), True
+                lock.close()
+            except RuntimeStopped as error:
+                if error.code != NOT_RUNNING:
+                    raise
+                session, running = self._open(lock, "inspect"), False
+            yield session, running
+
+    def _open(self, stack: ExitStack, verb: str) -> Session:
+        process = stack.enter_context(self._shell.running(self._script(verb)))
+        session = Session(process, self._name)
+        if verb == "inspect":
+            # Its lock on the state must be gone before the next command comes.
+            stack.callback(process.finish)
+        return session
+
+    @contextmanager
+    def _running(self) -> Iterator[Session]:
+        with self._session() as (session, running):
+            if not running:
+                raise DeviceError(f"{self._name}: the runtime is stopped. Run `libsadapt start`")
+            yield session
+
+
+def _read(
+    session: Session, inputs: tuple[Input, ...], reading: ReadOptions | None
+) -> list[Spectra]:
+    """The inputs, if the deployed model can take them all."""
+    preparation = Preparation(drop_first=session.hello["drop_first"])
+    sets = read_each(*inputs, options=reading or ReadOptions(), preparation=preparation)
+    for spectra in sets:
+        if not len(spectra):
+            raise InputError(f"{spectra.name}: holds no spectra")
+        session.set_axis(spectra.wavelength, spectra.name)
+    return sets
+
+
+def _entries(session: Session, again: bool, acknowledged: int, last: int) -> Iterator[Fields]:
+    after, unread = 0 if again else acknowledged, last - acknowledged
+    with progress("Pulling answers", unread) as advance:
+        while after < last:
+            if not (lines := session.request("log", after=after, limit=ENTRIES_IN_REPLY)[1]):
+                break
+            for entry in map(json.loads, lines.splitlines()):
+                if (after := entry["sequence"]) > last:
+                    break
+                if after > acknowledged:
+                    unread -= 1
+                    advance(1)
+                yield entry
+    if unread:
+        log.warning("%d answers are damaged on the device's storage, and are left out", unread)

@@ -1,0 +1,89 @@
+"""What a deployment has done, and what it is waiting for."""
+
+from dataclasses import dataclass, fields
+
+from libsadapt.devices.protocol import Fields
+
+
+@dataclass(frozen=True)
+class Decision:
+    """The outcome of one adaptation or rollback.
+
+    Args:
+        time: in UTC, by the device's clock.
+        generation: the one in force afterwards.
+        accepted: whether a candidate replaced the generation before.
+        reason: why, or why not.
+        drift: the instrument's drift as it was then understood.
+    """
+
+    time: str
+    generation: int
+    accepted: bool
+    reason: str
+    drift: str
+
+    @classmethod
+    def of(cls, reply: Fields) -> "Decision":
+        return cls(**{field.name: reply[field.name] for field in fields(cls)})
+
+
+@dataclass(frozen=True)
+class DeploymentStatus:
+    """A deployment at one moment.
+
+    Args:
+        running: whether the runtime is started.
+        pid: its process on the device, if so.
+        model: the model's id.
+        adapt: the method.
+        generation: the one that answers now.
+        generations: those that can be rolled back to.
+        drift: the instrument's, in physical terms. Empty if none is corrected.
+        adapting: whether it is retraining now.
+        held: whether retraining is held off.
+        deferred: why a dormant retraining is waiting, such as a low battery.
+        blocked: why the inbox is waiting, such as a full log.
+        inbox: how many files are waiting there.
+        answers: how many it has given in all.
+        unpulled: how many of those the host has not stored yet.
+        decisions: the latest, oldest first.
+        warnings: what it has worked round, such as a damaged generation.
+        spectrum_us: the median time for an answer since it started.
+        step_us: the median time of a training step since then.
+        peak_rss_mb: its peak memory since then.
+    """
+
+    running: bool
+    pid: int | None
+    model: str
+    adapt: str
+    generation: int
+    generations: tuple[int, ...]
+    drift: str
+    adapting: bool
+    held: bool
+    deferred: str
+    blocked: str
+    inbox: int
+    answers: int
+    unpulled: int
+    decisions: tuple[Decision, ...]
+    warnings: tuple[str, ...]
+    spectrum_us: float | None
+    step_us: float | None
+    peak_rss_mb: float | None
+
+    @classmethod
+    def of(cls, reply: Fields, running: bool) -> "DeploymentStatus":
+        values = reply | {
+            "running": running,
+            "answers": reply["log"]["last"],
+            "unpulled": reply["log"]["last"] - reply["log"]["acknowledged"],
+            "generations": tuple(reply["generations"]),
+            "decisions": tuple(map(Decision.of, reply["decisions"])),
+            "warnings": tuple(reply["warnings"]),
+        }
+        if not running:
+            values |= {"pid": None, "peak_rss_mb": None}
+        return cls(**{field.name: values[field.name] for field in fields(cls)})
