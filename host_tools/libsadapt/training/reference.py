@@ -21,6 +21,7 @@ HELD_OUT_EVERY = 5
 MOST_HELD_OUT = 48
 MOST_SHOTS = 64
 POOLED_SHOTS = 16
+LEVEL_SPREAD = 0.1
 LEAST_TOLERANCE = 1e-4
 LEAST_ROCK_MISFIT = 0.02
 
@@ -75,11 +76,15 @@ def fit_reference(data: TrainingSet, seed: int) -> Reference:
 
     mean = roots.mean(axis=0)
     basis, spread = _components((roots - mean) / tolerance, seed)
+    # Clipped lines change a root's overall level, so the last direction completes the mean's own.
+    level = mean / tolerance
+    level -= basis @ level @ basis
+    size = max(float(np.linalg.norm(level)), LEAST_TOLERANCE)
     return Reference(
         mean=mean,
         tolerance=tolerance,
-        basis=basis,
-        spread=np.maximum(spread, 1),
+        basis=np.vstack([basis, level / size]),
+        spread=np.maximum(np.append(spread, np.float32(LEVEL_SPREAD * size)), 1),
         rock_misfit=max(rock_misfit, LEAST_ROCK_MISFIT),
         channels=data.channels,
     )

@@ -1,0 +1,41 @@
+// The little dense algebra that calibration needs.
+#pragma once
+
+#include <cstddef>
+#include <vector>
+
+namespace libsadapt::guarded {
+
+using Floats = std::vector<float>;
+using Doubles = std::vector<double>;
+
+float dot(const float* a, const float* b, size_t count);
+
+// to += scale * from.
+void add_scaled(float* to, float scale, const float* from, size_t count);
+
+// The upper of the middle values. `values` must not be empty.
+float median(Floats values);
+
+// The lower triangle of rows * rows', in a square matrix.
+Doubles gram(const float* rows, size_t row_count, size_t length);
+
+// The factor L of a positive definite matrix L * L', of which only the lower triangle is read.
+class Cholesky {
+ public:
+  Cholesky(Doubles matrix, size_t size);
+
+  // The x for which matrix * x = right.
+  Doubles solve(Doubles right) const;
+
+  // Replaces the table [size, length] with L^-1 * table.
+  void whiten(float* table, size_t length) const;
+
+ private:
+  double at(size_t row, size_t column) const { return factor_[row * size_ + column]; }
+
+  Doubles factor_;
+  size_t size_;
+};
+
+}  // namespace libsadapt::guarded

@@ -1,0 +1,45 @@
+// Undoing a calibration: from a root as recorded to the root that the trained instrument would give.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+#include "guarded/calibration.h"
+#include "guarded/reference.h"
+
+namespace libsadapt::guarded {
+
+// Bins with nothing to go on (shifted off a detector, on a broken channel's line, or clipped) are
+// filled with what the reference expects, given all the other bins.
+class Correction {
+ public:
+  Correction(const Reference& reference, const Calibration& calibration);
+
+  // Corrects `root` in place. `clipped` flags bins as recorded, and may be empty.
+  void apply(Floats& root, const Flags& clipped);
+
+  // The corrected bins that the last `apply` filled.
+  const std::vector<size_t>& filled() const { return filled_; }
+
+ private:
+  void prepare_taps(const Drift& drift);
+  void find_lost_bins(const Calibration& calibration);
+  bool reads(size_t bin, const Flags& recorded) const;
+  void leave_out(size_t bin, Doubles& precision) const;
+  void undo_drift(Floats& root);
+  void fill(Floats& root);
+
+  const Reference* reference_;
+  Floats source_;  // where each corrected bin lies among the recorded ones
+  std::vector<int32_t> first_tap_;
+  Floats taps_, scale_, offset_;
+  float blur_;
+  Flags lost_;
+  size_t lost_count_ = 0;
+  Doubles precision_;  // of the scores, given every bin but the lost ones
+  std::vector<size_t> filled_;
+  Floats padded_, work_;
+};
+
+}  // namespace libsadapt::guarded
