@@ -116,6 +116,19 @@ FrontEnd::FrontEnd(const Bundle& bundle) {
   minima_.resize(bin + 2 * baseline_reach_ + kLanes);
 }
 
+Binning FrontEnd::binning() const {
+  Binning binning{segments_, bin_width_, bin_width_ + 2 * margin_, {}};
+  for (const Segment& segment : segments_) {
+    const double* nm = &wavelength_[segment.first_channel];
+    const size_t last = segment.channels - 1;
+    for (size_t start = 0; start <= last; start += bin_width_) {
+      const size_t below = start + (bin_width_ - 1) / 2, above = start + bin_width_ / 2;
+      binning.wavelength.push_back((nm[std::min(below, last)] + nm[std::min(above, last)]) / 2);
+    }
+  }
+  return binning;
+}
+
 Status FrontEnd::bin(const float* channels, float* binned) {
   const size_t count = this->channels();
   const Extent raw = measure</*kSumSteps=*/true>(channels, count);

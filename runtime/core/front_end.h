@@ -1,22 +1,18 @@
 // From channels to a model's input. The twin of libsadapt/training/front_end.py.
 //
-//   channels -> [repair] -> bin -> binned -> [warp and gain] -> normalise -> prepared
+//   channels -> [repair] -> bin -> binned -> [correct] -> normalise -> prepared
 //
-// The steps in brackets are a generation's, in core/calibration.h.
+// The steps in brackets are a generation's, in calibration/corrector.h.
 #pragma once
 
 #include <vector>
 
 #include "base/floats.h"
+#include "calibration/reference.h"
 #include "core/bundle.h"
 #include "core/status.h"
 
 namespace libsadapt {
-
-// A run of channels with no gap or mask in it. Filters never reach across its ends.
-struct Segment {
-  size_t first_channel, channels, first_bin, bins, detector;
-};
 
 class FrontEnd {
  public:
@@ -26,10 +22,8 @@ class FrontEnd {
   const std::vector<Segment>& segments() const { return segments_; }
   size_t channels() const { return wavelength_.size(); }
   size_t bins() const { return segments_.back().first_bin + segments_.back().bins; }
-  size_t bin_width() const { return bin_width_; }
+  Binning binning() const;
 
-  // Whether `normalise` is unit area and a square root, and not min-max.
-  bool takes_root() const { return root_; }
   bool by_detector() const { return by_detector_; }
   int drop_first() const { return drop_first_; }
   bool per_spot() const { return per_spot_; }

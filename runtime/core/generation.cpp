@@ -13,33 +13,44 @@ Floats take(Arrays& arrays, const std::string& name) {
   return std::move(entry.mapped());
 }
 
+std::vector<size_t> take_places(Arrays& arrays, const std::string& name) {
+  std::vector<size_t> places;
+  for (float place : take(arrays, name)) {
+    require(place >= 0 && place < kMostChannels, "it names a channel that cannot exist");
+    places.push_back(place);
+  }
+  return places;
+}
+
 }  // namespace
 
 Record to_record(const Generation& generation) {
-  const Calibration& calibration = generation.calibration;
-  Record record{to_text({{"generation", generation.number}, {"drift", generation.drift}}),
-                generation.notes};
-  record.arrays["weights"] = generation.weights;
-  record.arrays["shift"] = calibration.shift;
-  record.arrays["gain"] = calibration.gain;
-  record.arrays["broken"].assign(calibration.broken.begin(), calibration.broken.end());
-  return record;
+  const auto& [drift, damage] = generation.calibration;
+  return {to_text({{"generation", generation.number},
+                   {"drift", generation.drift},
+                   {"blur", drift.blur},
+                   {"fringe_depth", drift.fringe_depth},
+                   {"fringe_period", drift.fringe_period},
+                   {"clips", damage.clips}}),
+          {{"weights", generation.weights},
+           {"shift", drift.shift},
+           {"gain", drift.gain},
+           {"offset", drift.offset},
+           {"borders", Floats(drift.borders.begin(), drift.borders.end())},
+           {"broken", Floats(damage.broken.begin(), damage.broken.end())}}};
 }
 
 Generation generation_from(Record record) {
   const Json fields = parse_object(record.fields);
-  Generation generation;
-  generation.number = integer(fields, "generation", 1, INT64_MAX);
-  generation.drift = text(fields, "drift");
-  generation.weights = take(record.arrays, "weights");
-  generation.calibration.shift = take(record.arrays, "shift");
-  generation.calibration.gain = take(record.arrays, "gain");
-  for (float channel : take(record.arrays, "broken")) {
-    require(channel >= 0 && channel < kMostChannels, "it masks a channel that cannot exist");
-    generation.calibration.broken.push_back(channel);
-  }
-  generation.notes = std::move(record.arrays);
-  return generation;
+  Arrays& arrays = record.arrays;
+  Drift drift{take(arrays, "shift"),          take(arrays, "gain"),
+              take(arrays, "offset"),         number(fields, "blur"),
+              take_places(arrays, "borders"), number(fields, "fringe_depth"),
+              number(fields, "fringe_period")};
+  return {integer(fields, "generation", 1, INT64_MAX),
+          take(arrays, "weights"),
+          {std::move(drift), {take_places(arrays, "broken"), flag(fields, "clips")}},
+          text(fields, "drift")};
 }
 
 }  // namespace libsadapt

@@ -5,7 +5,7 @@
 #include <string>
 
 #include "base/record.h"
-#include "core/calibration.h"
+#include "calibration/calibration.h"
 
 namespace libsadapt {
 
@@ -16,8 +16,6 @@ struct Generation {
   Calibration calibration;
   // The calibration in physical terms, for the operator.
   std::string drift;
-  // Whatever else the adapter that made it needs to carry on.
-  Arrays notes;
 };
 
 Record to_record(const Generation& generation);

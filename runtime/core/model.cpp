@@ -5,11 +5,36 @@
 
 #include "base/error.h"
 #include "base/json.h"
+#include "calibration/channel_faults.h"
 
 namespace libsadapt {
+namespace {
+
+constexpr int64_t kLargestRank = 256;
+
+Reference load_reference(const Bundle& bundle, Binning binning) {
+  const Json& settings = bundle.settings("reference");
+  const size_t bins = binning.bins(), channels = binning.channels();
+  const size_t rank = integer(settings, "rank", 1, kLargestRank);
+  return {std::move(binning),
+          rank,
+          bundle.floats("reference_mean.f32", bins),
+          bundle.floats("reference_tolerance.f32", bins),
+          bundle.floats("reference_basis.f32", rank * bins),
+          bundle.floats("reference_spread.f32", rank),
+          number(settings, "rock_misfit"),
+          bundle.floats("channel_mean.f32", channels),
+          bundle.floats("channel_spread.f32", channels),
+          member(settings, "ceiling").is_null() ? INFINITY : number(settings, "ceiling")};
+}
+
+}  // namespace
 
 Model::Model(const std::string& folder)
-    : bundle_(folder), front_end_(bundle_), novelty_threshold_(NAN) {
+    : bundle_(folder),
+      front_end_(bundle_),
+      reference_(load_reference(bundle_, front_end_.binning())),
+      novelty_threshold_(NAN) {
   const size_t bins = front_end_.bins(), one = 1;
   if (bundle_.has("classifier")) classifier_.emplace(bundle_, bins);
   if (bundle_.has("density")) {
@@ -44,7 +69,7 @@ ActiveGeneration Model::activate(Generation generation) {
           "its weights do not fit the model");
   require(std::all_of(weights.begin(), weights.end(), [](float w) { return std::isfinite(w); }),
           "its weights are not finite");
-  Corrector corrector(front_end_, generation.calibration);
+  Corrector corrector(reference_, generation.calibration);
   return {std::move(generation), std::move(corrector)};
 }
 
@@ -54,6 +79,8 @@ Status Model::bin(const float* channels, const Corrector& corrector, Answer& ans
     corrector.repair(repaired_.data());
     channels = repaired_.data();
   }
+  answer.clipped.clear();
+  if (corrector.clips()) find_clipping(reference_, channels, answer.clipped);
   answer.binned.resize(front_end_.bins());
   return front_end_.bin(channels, answer.binned.data());
 }
@@ -71,8 +98,7 @@ void Model::answer(const float* channels, const ActiveGeneration& active, Answer
     return;
   }
 
-  answer.prepared.resize(front_end_.bins());
-  active.corrector.apply(answer.binned.data(), answer.prepared.data());
+  correct(active.corrector, answer);
   front_end_.normalise(answer.prepared.data());
   if (classifier_) {
     Floats& probabilities = answer.probabilities;
@@ -87,6 +113,20 @@ void Model::answer(const float* channels, const ActiveGeneration& active, Answer
   // Written so that a score too wild to be a number is novel.
   answer.novel = novelty_ && !(answer.novelty <= novelty_threshold_);
   if (compose_) compose(answer);
+}
+
+void Model::correct(const Corrector& corrector, Answer& answer) {
+  if (!corrector.changes_bins() && answer.clipped.empty()) {
+    answer.prepared = answer.binned;
+    return;
+  }
+  const size_t bins = front_end_.bins();
+  answer.prepared.resize(bins);
+  take_root(answer.binned.data(), answer.prepared);
+  corrector.apply(answer.prepared, answer.clipped);
+  float* values = answer.prepared.data();
+#pragma omp simd
+  for (size_t i = 0; i < bins; ++i) values[i] *= 0.5f * (values[i] + std::abs(values[i]));
 }
 
 void Model::compose(Answer& answer) {

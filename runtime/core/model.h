@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "calibration/corrector.h"
 #include "core/bundle.h"
 #include "core/classifier.h"
 #include "core/front_end.h"
@@ -24,8 +25,10 @@ struct Answer {
   bool novel = false;
   Floats oxides;
 
-  // The stages on the way. `binned` is repaired, but neither warped nor scaled.
+  // The stages on the way. `binned` is repaired, but not corrected.
   Floats binned, prepared, features, probabilities;
+  // The bins that clipped, if any did and the generation fills them.
+  Flags clipped;
 };
 
 // A generation that is ready to answer.
@@ -40,6 +43,7 @@ class Model {
 
   const Bundle& bundle() const { return bundle_; }
   FrontEnd& front_end() { return front_end_; }
+  const Reference& reference() const { return reference_; }
   const std::vector<std::string>& oxides() const { return oxides_; }
 
   // Null if the bundle has none.
@@ -61,10 +65,12 @@ class Model {
   void answer(const float* channels, const ActiveGeneration& active, Answer& answer);
 
  private:
+  void correct(const Corrector& corrector, Answer& answer);
   void compose(Answer& answer);
 
   Bundle bundle_;
   FrontEnd front_end_;
+  Reference reference_;
   std::optional<Classifier> classifier_;
   std::optional<Method> novelty_, compose_;
   float novelty_threshold_;

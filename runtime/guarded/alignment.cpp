@@ -4,7 +4,7 @@
 #include <array>
 #include <cmath>
 
-namespace libsadapt::guarded {
+namespace libsadapt {
 namespace {
 
 constexpr size_t kBlock = 32;  // bins
@@ -22,10 +22,10 @@ using ByLag = std::array<float, kLags>;
 Floats lines_of(const Binning& binning, const float* values) {
   Floats smooth(values, values + binning.bins()), next(smooth.size());
   for (int pass = 0; pass < 2; ++pass, smooth.swap(next)) {
-    for (const Run& run : binning.runs) {
-      for (size_t i = run.first_bin; i < run.end_bin; ++i) {
-        const size_t first = i - std::min(i - run.first_bin, kSmoothing);
-        const size_t end = std::min(run.end_bin, i + kSmoothing + 1);
+    for (const Segment& segment : binning.segments) {
+      for (size_t i = segment.first_bin; i < segment.end_bin(); ++i) {
+        const size_t first = i - std::min(i - segment.first_bin, kSmoothing);
+        const size_t end = std::min(segment.end_bin(), i + kSmoothing + 1);
         float sum = 0;
         for (size_t j = first; j < end; ++j) sum += smooth[j];
         next[i] = sum / (end - first);
@@ -39,7 +39,8 @@ Floats lines_of(const Binning& binning, const float* values) {
 std::vector<ByLag> correlations(const Reference& reference, const Floats& root, double lag_nm) {
   const Binning& binning = reference.binning;
   const size_t bins = binning.bins();
-  const Floats usual = lines_of(binning, reference.mean), seen = lines_of(binning, root.data());
+  const Floats usual = lines_of(binning, reference.mean.data()),
+               seen = lines_of(binning, root.data());
   std::vector<ByLag> table((bins + kBlock - 1) / kBlock);
   Floats moved(bins);
   for (int lag = 0; lag < kLags; ++lag) {
@@ -98,7 +99,8 @@ Alignment align(const Reference& reference, const Floats& root) {
   int lag = best_lag(total.back());
   for (size_t block = total.size(); block-- > 0;) {
     const size_t first = block * kBlock;
-    std::fill_n(&found.shift[first], std::min(kBlock, root.size() - first), (lag - kReach) * lag_nm);
+    std::fill_n(&found.shift[first], std::min(kBlock, root.size() - first),
+                (lag - kReach) * lag_nm);
     if (block == 0) break;
     const int before = best_way(total[block - 1], best_lag(total[block - 1]), lag).second;
     if (std::abs(before - lag) > 1) found.jumps.push_back(first);
@@ -107,4 +109,4 @@ Alignment align(const Reference& reference, const Floats& root) {
   return found;
 }
 
-}  // namespace libsadapt::guarded
+}  // namespace libsadapt

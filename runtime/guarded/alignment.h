@@ -4,9 +4,9 @@
 #include <cstddef>
 #include <vector>
 
-#include "guarded/reference.h"
+#include "calibration/reference.h"
 
-namespace libsadapt::guarded {
+namespace libsadapt {
 
 struct Alignment {
   Floats shift;               // nm for each bin, to half a bin
@@ -17,4 +17,4 @@ struct Alignment {
 // the path through those tables that agrees best and changes least (Viterbi's algorithm).
 Alignment align(const Reference& reference, const Floats& root);
 
-}  // namespace libsadapt::guarded
+}  // namespace libsadapt

@@ -4,11 +4,11 @@
 #include <cmath>
 #include <utility>
 
+#include "calibration/corrector.h"
 #include "guarded/alignment.h"
-#include "guarded/correction.h"
 #include "guarded/fringes.h"
 
-namespace libsadapt::guarded {
+namespace libsadapt {
 namespace {
 
 constexpr float kMedianToDeviation = 1.48f;
@@ -23,11 +23,11 @@ constexpr int kMostSteps = 30, kMostStepsWithSameTerms = 5;
 
 }  // namespace
 
-DriftFit::DriftFit(const Reference& reference, const Damage& damage, Floats root, Flags clipped)
+DriftFit::DriftFit(const Reference& reference, const Damage& damage, Group spectra)
     : reference_(&reference),
       damage_(damage),
-      root_(std::move(root)),
-      clipped_(std::move(clipped)),
+      root_(std::move(spectra.root)),
+      clipped_(std::move(spectra.clipped)),
       terms_(reference.binning),
       scores_(reference.rank) {}
 
@@ -45,7 +45,7 @@ bool DriftFit::advance() {
     matrix[k * count + k] += 1;
     gradient[k] += dot(&jacobian_[k * bins], residual_.data(), bins);
   }
-  const Cholesky normal(std::move(matrix), count);
+  const Cholesky normal(matrix, count);
   const double moved = solve(normal, gradient);
   if (steps_ > kMostSteps || !std::isfinite(moved)) return false;
   // The first step only learns the rocks, which the next needs for its line shapes.
@@ -70,9 +70,9 @@ void DriftFit::linearise() {
   const Reference& reference = *reference_;
   const size_t bins = root_.size();
   const Calibration calibration{terms_.drift(), damage_};
-  Correction correction(reference, calibration);
+  Corrector corrector(reference, calibration);
   residual_ = root_;
-  correction.apply(residual_, clipped_);
+  corrector.apply(residual_, clipped_);
 
   Floats rocks(bins), weight(bins);
   for (size_t k = 0; k < reference.rank; ++k) {
@@ -88,18 +88,18 @@ void DriftFit::linearise() {
     const float outlying = w / (kOutlier * deviation);
     w = 1 / (deviation * std::sqrt(kBinsInLine * (1 + outlying * outlying)));
   }
-  for (size_t bin : correction.filled()) weight[bin] = 0;
+  for (size_t bin : corrector.filled()) weight[bin] = 0;
 
   // Slopes come from the rocks' spectrum and not the recorded one, whose noise would bias them.
   for (Floats& field : sensitivity_) field.assign(bins, 0);
   const Doubles& nm = reference.binning.wavelength;
-  for (const Run& run : reference.binning.runs) {
-    for (size_t i = run.first_bin; i < run.end_bin; ++i) {
+  for (const Segment& segment : reference.binning.segments) {
+    for (size_t i = segment.first_bin; i < segment.end_bin(); ++i) {
       const float scale = weight[i] / reference.tolerance[i];
       residual_[i] *= weight[i];
       sensitivity_[kGain][i] = scale * (rocks[i] + calibration.drift.offset[i]);
       sensitivity_[kOffset][i] = scale;
-      if (i == run.first_bin || i + 1 == run.end_bin) continue;
+      if (i == segment.first_bin || i + 1 == segment.end_bin()) continue;
       sensitivity_[kShift][i] = scale * (rocks[i - 1] - rocks[i + 1]) / (nm[i + 1] - nm[i - 1]);
       sensitivity_[kBlur][i] = scale * (rocks[i - 1] + rocks[i + 1] - 2 * rocks[i]);
     }
@@ -112,7 +112,8 @@ void DriftFit::linearise() {
     for (size_t i = 0; i < bins; ++i) row[i] = scale * a[i] * b[i];
     row += bins;
   };
-  for (const Term& term : terms_.terms) add_row(1, term.shape.data(), sensitivity_[term.field].data());
+  for (const Term& term : terms_.terms)
+    add_row(1, term.shape.data(), sensitivity_[term.field].data());
   for (size_t k = 0; k < reference.rank; ++k) {
     add_row(reference.spread[k], reference.direction(k), weight.data());
   }
@@ -159,8 +160,9 @@ bool DriftFit::add_term(const Cholesky& normal) {
 DriftFit::Border DriftFit::best_border(const Cholesky& normal) const {
   const size_t bins = root_.size(), count = jacobian_.size() / bins;
   std::vector<size_t> starts;
-  for (const Run& run : reference_->binning.runs) {
-    for (size_t bin = run.first_bin; bin < run.end_bin; bin += kBorderStride) starts.push_back(bin);
+  for (const Segment& segment : reference_->binning.segments) {
+    for (size_t bin = segment.first_bin; bin < segment.end_bin(); bin += kBorderStride)
+      starts.push_back(bin);
   }
   const size_t places = starts.size();
   const auto sum_beyond = [&](const float* a, const float* b, float* sums) {
@@ -190,4 +192,4 @@ DriftFit::Border DriftFit::best_border(const Cholesky& normal) const {
   return {gain[best], starts[best]};
 }
 
-}  // namespace libsadapt::guarded
+}  // namespace libsadapt

@@ -4,19 +4,19 @@
 #include <array>
 #include <cstddef>
 
-#include "guarded/calibration.h"
+#include "calibration/calibration.h"
+#include "calibration/reference.h"
 #include "guarded/drift_terms.h"
-#include "guarded/reference.h"
+#include "guarded/window.h"
 
-namespace libsadapt::guarded {
+namespace libsadapt {
 
 // Gauss-Newton over the drift's terms and the rocks' scores together, so that what a mixture of
 // rocks can explain is not blamed on the instrument. Bins that fit badly lose their weight.
 // A fit never starts from an earlier one, so errors cannot pile up.
 class DriftFit {
  public:
-  // `clipped` flags the bins that any of the spectra clipped, and may be empty.
-  DriftFit(const Reference& reference, const Damage& damage, Floats root, Flags clipped);
+  DriftFit(const Reference& reference, const Damage& damage, Group spectra);
 
   // Works for a few milliseconds. Returns whether there is more to do.
   bool advance();
@@ -48,4 +48,4 @@ class DriftFit {
   Floats jacobian_, residual_;
 };
 
-}  // namespace libsadapt::guarded
+}  // namespace libsadapt

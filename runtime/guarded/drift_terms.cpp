@@ -4,7 +4,7 @@
 #include <cmath>
 #include <utility>
 
-namespace libsadapt::guarded {
+namespace libsadapt {
 namespace {
 
 // Standard deviations of the Legendre coefficients. Shifts are in bins.
@@ -87,7 +87,7 @@ void DriftTerms::follow(const Floats& shift) {
     normal[k * count + k] += std::pow(kAlignmentError * step_, 2);
     right[k] = dot(&shapes[k * bins], shift.data(), bins);
   }
-  right = Cholesky(std::move(normal), count).solve(std::move(right));
+  right = Cholesky(normal, count).solve(std::move(right));
   for (size_t k = 0; k < count; ++k) shifts[k]->coefficient = right[k];
 }
 
@@ -108,4 +108,4 @@ Drift DriftTerms::drift() const {
   return drift;
 }
 
-}  // namespace libsadapt::guarded
+}  // namespace libsadapt

@@ -4,10 +4,10 @@
 #include <cstddef>
 #include <vector>
 
-#include "guarded/calibration.h"
-#include "guarded/reference.h"
+#include "calibration/calibration.h"
+#include "calibration/reference.h"
 
-namespace libsadapt::guarded {
+namespace libsadapt {
 
 enum Field { kShift, kGain, kOffset, kBlur, kFields };
 
@@ -57,4 +57,4 @@ class DriftTerms {
   std::vector<Fringe> fringes_;
 };
 
-}  // namespace libsadapt::guarded
+}  // namespace libsadapt

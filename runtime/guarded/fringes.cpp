@@ -4,7 +4,7 @@
 #include <cmath>
 #include <complex>
 
-namespace libsadapt::guarded {
+namespace libsadapt {
 namespace {
 
 constexpr size_t kGrid = 4096;
@@ -75,4 +75,4 @@ Ripple strongest_ripple(const Doubles& wavelength, const Floats& evidence) {
   return best;
 }
 
-}  // namespace libsadapt::guarded
+}  // namespace libsadapt

@@ -1,9 +1,9 @@
 // Finding an etalon's ripple in what a fit leaves over.
 #pragma once
 
-#include "guarded/algebra.h"
+#include "calibration/algebra.h"
 
-namespace libsadapt::guarded {
+namespace libsadapt {
 
 struct Ripple {
   double power = 0;  // the squared length of the evidence's sum, turned by `phase`
@@ -14,4 +14,4 @@ struct Ripple {
 // wavenumber, as an etalon's is, or in wavelength, or from bin to bin.
 Ripple strongest_ripple(const Doubles& wavelength, const Floats& evidence);
 
-}  // namespace libsadapt::guarded
+}  // namespace libsadapt

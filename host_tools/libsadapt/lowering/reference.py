@@ -1,7 +1,34 @@
 """The calibration reference's part of a bundle."""
 
+from dataclasses import asdict, dataclass
+
 from libsadapt.bundle.part import Part
 from libsadapt.training.reference import Reference
+
+
+@dataclass(frozen=True)
+class GuardedSettings:
+    """What `--adapt guarded` does. The switches are there to measure each part's worth.
+
+    Args:
+        masks: whether it masks broken channels and fills clipped lines.
+        calibrates: whether it fits drift.
+        retrains: whether it retrains the classifier.
+        guards: whether a candidate needs evidence.
+        steps: training steps in one retraining.
+        rate: Adam's learning rate, which falls to zero over the second half of the steps.
+        confidence: the least probability at which a prediction serves as a label.
+        noise: how much of the stream's shot-to-shot variation is added to each training row.
+    """
+
+    masks: bool = True
+    calibrates: bool = True
+    retrains: bool = True
+    guards: bool = True
+    steps: int = 240
+    rate: float = 1e-3
+    confidence: float = 0.8
+    noise: float = 1.0
 
 
 def lower_reference(fitted: Reference) -> Part:
@@ -11,6 +38,7 @@ def lower_reference(fitted: Reference) -> Part:
             "rank": len(fitted.basis),
             "rock_misfit": fitted.rock_misfit,
             "ceiling": fitted.channels.ceiling,
+            "guarded": asdict(GuardedSettings()),
         },
         files={
             "reference_mean.f32": fitted.mean,

@@ -1,14 +1,16 @@
-#include "guarded/correction.h"
+#include "calibration/corrector.h"
 
 #include <algorithm>
 #include <array>
 #include <cmath>
 
-#include "guarded/channel_faults.h"
+#include "base/error.h"
+#include "calibration/channel_faults.h"
 
-namespace libsadapt::guarded {
+namespace libsadapt {
 namespace {
 
+constexpr float kLargestValue = 1e3f;
 constexpr int kLobes = 3;
 constexpr int kTaps = 2 * kLobes;
 constexpr int kPhases = 512;
@@ -36,16 +38,35 @@ const Kernel& kernel(int phase) {
   return kernels[phase];
 }
 
+void check(const Binning& binning, const Calibration& calibration) {
+  const Drift& drift = calibration.drift;
+  const auto moderate = [](float value) { return std::abs(value) < kLargestValue; };
+  for (const Floats* field : {&drift.shift, &drift.gain, &drift.offset}) {
+    require(field->size() == (drift.none() ? 0 : binning.bins()),
+            "the calibration has another number of bins than the model");
+    require(moderate(drift.blur) && std::all_of(field->begin(), field->end(), moderate),
+            "the calibration is out of range");
+  }
+  const auto rise_below = [](const std::vector<size_t>& places, size_t end) {
+    return std::is_sorted(places.begin(), places.end()) && (places.empty() || places.back() < end);
+  };
+  require(rise_below(drift.borders, binning.bins()) &&
+              rise_below(calibration.damage.broken, binning.channels()),
+          "the calibration names a channel that the model does not have");
+}
+
 }  // namespace
 
-Correction::Correction(const Reference& reference, const Calibration& calibration)
+Corrector::Corrector(const Reference& reference, const Calibration& calibration)
     : reference_(&reference),
+      damage_(calibration.damage),
       offset_(calibration.drift.offset),
       blur_(calibration.drift.blur),
       lost_(reference.bins()),
       precision_(reference.rank * reference.rank),
       padded_(reference.bins() + kTaps),
       work_(reference.bins()) {
+  check(reference.binning, calibration);
   const Drift& drift = calibration.drift;
   source_ = reference.binning.sources(drift.none() ? Floats(reference.bins()) : drift.shift);
   if (!drift.none()) prepare_taps(drift);
@@ -61,26 +82,27 @@ Correction::Correction(const Reference& reference, const Calibration& calibratio
   lost_count_ = filled_.size();
 }
 
-void Correction::prepare_taps(const Drift& drift) {
-  for (const Run& run : reference_->binning.runs) {
-    for (size_t bin = run.first_bin; bin < run.end_bin; ++bin) {
-      const float within = std::clamp<float>(source_[bin], run.first_bin, run.end_bin - 1);
+void Corrector::prepare_taps(const Drift& drift) {
+  for (const Segment& segment : reference_->binning.segments) {
+    for (size_t bin = segment.first_bin; bin < segment.end_bin(); ++bin) {
+      const float within =
+          std::clamp<float>(source_[bin], segment.first_bin, segment.end_bin() - 1);
       const int32_t left = within;
       const Kernel& taps = kernel(std::lround((within - left) * kPhases));
-      first_tap_.push_back(left - run.first_bin);
+      first_tap_.push_back(left - segment.first_bin);
       taps_.insert(taps_.end(), taps.begin(), taps.end());
       scale_.push_back(std::exp(-drift.gain[bin]));
     }
   }
 }
 
-void Correction::find_lost_bins(const Calibration& calibration) {
+void Corrector::find_lost_bins(const Calibration& calibration) {
   const Flags spoilt = spoilt_bins(*reference_, calibration.damage.broken);
-  for (const Run& run : reference_->binning.runs) {
-    for (size_t bin = run.first_bin; bin < run.end_bin; ++bin) {
+  for (const Segment& segment : reference_->binning.segments) {
+    for (size_t bin = segment.first_bin; bin < segment.end_bin(); ++bin) {
       const bool moved = std::abs(source_[bin] - bin) > kNegligibleShift;
-      const bool at_end = std::min<float>(bin, source_[bin]) < run.first_bin + 1 ||
-                          std::max<float>(bin, source_[bin]) + 2 > run.end_bin;
+      const bool at_end = std::min<float>(bin, source_[bin]) < segment.first_bin + 1 ||
+                          std::max<float>(bin, source_[bin]) + 2 > segment.end_bin();
       lost_[bin] = (moved && at_end) || reads(bin, spoilt);
     }
   }
@@ -90,15 +112,16 @@ void Correction::find_lost_bins(const Calibration& calibration) {
   }
 }
 
-bool Correction::reads(size_t bin, const Flags& recorded) const {
+bool Corrector::reads(size_t bin, const Flags& recorded) const {
   const float within = std::clamp<float>(source_[bin], 0, recorded.size() - 1);
   return recorded[size_t(within + kNegligibleShift)] ||
          recorded[size_t(within + (1 - kNegligibleShift))];
 }
 
-void Correction::leave_out(size_t bin, Doubles& precision) const {
+void Corrector::leave_out(size_t bin, Doubles& precision) const {
   const size_t rank = reference_->rank;
-  Doubles loading(rank);
+  Doubles& loading = scores_;
+  loading.resize(rank);
   for (size_t k = 0; k < rank; ++k) loading[k] = reference_->direction(k)[bin];
   for (size_t i = 0; i < rank; ++i) {
     double* row = &precision[i * rank];
@@ -107,7 +130,11 @@ void Correction::leave_out(size_t bin, Doubles& precision) const {
   }
 }
 
-void Correction::apply(Floats& root, const Flags& clipped) {
+void Corrector::repair(float* channels) const {
+  bridge(reference_->binning, damage_.broken, channels);
+}
+
+void Corrector::apply(Floats& root, const Flags& clipped) const {
   if (!taps_.empty()) undo_drift(root);
   filled_.resize(lost_count_);
   for (size_t bin = 0; bin < clipped.size(); ++bin) {
@@ -117,20 +144,20 @@ void Correction::apply(Floats& root, const Flags& clipped) {
   if (!filled_.empty() && 2 * filled_.size() < root.size()) fill(root);
 }
 
-void Correction::undo_drift(Floats& root) {
-  for (const Run& run : reference_->binning.runs) {
-    const size_t first = run.first_bin, count = run.end_bin - first;
+void Corrector::undo_drift(Floats& root) const {
+  for (const Segment& segment : reference_->binning.segments) {
+    const size_t first = segment.first_bin, count = segment.end_bin() - first;
     std::fill_n(padded_.begin(), kLobes - 1, root[first]);
     std::copy_n(&root[first], count, &padded_[kLobes - 1]);
-    std::fill_n(&padded_[kLobes - 1 + count], kLobes, root[run.end_bin - 1]);
-    for (size_t bin = first; bin < run.end_bin; ++bin) {
+    std::fill_n(&padded_[kLobes - 1 + count], kLobes, root[segment.end_bin() - 1]);
+    for (size_t bin = first; bin < segment.end_bin(); ++bin) {
       const float *x = &padded_[first_tap_[bin]], *w = &taps_[bin * kTaps];
-      work_[bin] = (x[0] * w[0] + x[1] * w[1]) + (x[2] * w[2] + x[3] * w[3]) +
-                   (x[4] * w[4] + x[5] * w[5]);
+      work_[bin] =
+          (x[0] * w[0] + x[1] * w[1]) + (x[2] * w[2] + x[3] * w[3]) + (x[4] * w[4] + x[5] * w[5]);
     }
     const float *moved = work_.data(), *scale = scale_.data(), *offset = offset_.data();
     float* out = root.data();
-    const size_t last = run.end_bin - 1;
+    const size_t last = segment.end_bin() - 1;
     const float blur = blur_;
     for (size_t bin : {first, last}) out[bin] = moved[bin] * scale[bin] - offset[bin];
 #pragma omp simd
@@ -141,23 +168,29 @@ void Correction::undo_drift(Floats& root) {
   }
 }
 
-void Correction::fill(Floats& root) {
+void Corrector::fill(Floats& root) const {
   const Reference& reference = *reference_;
   const size_t bins = root.size();
 #pragma omp simd
-  for (size_t i = 0; i < bins; ++i) work_[i] = (root[i] - reference.mean[i]) / reference.tolerance[i];
+  for (size_t i = 0; i < bins; ++i)
+    work_[i] = (root[i] - reference.mean[i]) / reference.tolerance[i];
   for (size_t bin : filled_) work_[bin] = 0;
-  Doubles scores(reference.rank), precision = precision_;
-  for (size_t k = 0; k < reference.rank; ++k) scores[k] = dot(work_.data(), reference.direction(k), bins);
-  for (size_t n = lost_count_; n < filled_.size(); ++n) leave_out(filled_[n], precision);
-  scores = Cholesky(std::move(precision), reference.rank).solve(std::move(scores));
+  shot_precision_ = precision_;
+  for (size_t n = lost_count_; n < filled_.size(); ++n) leave_out(filled_[n], shot_precision_);
+  Doubles& scores = scores_;
+  scores.resize(reference.rank);
+  for (size_t k = 0; k < reference.rank; ++k)
+    scores[k] = dot(work_.data(), reference.direction(k), bins);
+  factor_.factorise(shot_precision_, reference.rank);
+  scores = factor_.solve(std::move(scores));
   for (size_t bin : filled_) {
     double deviation = 0;
-    for (size_t k = 0; k < reference.rank; ++k) deviation += scores[k] * reference.direction(k)[bin];
+    for (size_t k = 0; k < reference.rank; ++k)
+      deviation += scores[k] * reference.direction(k)[bin];
     const float expected = reference.mean[bin] + reference.tolerance[bin] * deviation;
     // A clipped line was at least as strong as it was recorded.
     root[bin] = lost_[bin] ? expected : std::max(expected, root[bin]);
   }
 }
 
-}  // namespace libsadapt::guarded
+}  // namespace libsadapt

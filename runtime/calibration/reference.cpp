@@ -1,9 +1,9 @@
-#include "guarded/reference.h"
+#include "calibration/reference.h"
 
 #include <algorithm>
 #include <cmath>
 
-namespace libsadapt::guarded {
+namespace libsadapt {
 
 double Binning::step() const {
   Floats steps;
@@ -13,16 +13,16 @@ double Binning::step() const {
 
 Floats Binning::sources(const Floats& shift) const {
   Floats source(bins());
-  for (const Run& run : runs) {
-    if (run.end_bin - run.first_bin == 1) {
-      source[run.first_bin] = run.first_bin;
+  for (const Segment& segment : segments) {
+    if (segment.end_bin() - segment.first_bin == 1) {
+      source[segment.first_bin] = segment.first_bin;
       continue;
     }
-    size_t left = run.first_bin;
-    for (size_t i = run.first_bin; i < run.end_bin; ++i) {
+    size_t left = segment.first_bin;
+    for (size_t i = segment.first_bin; i < segment.end_bin(); ++i) {
       const double wanted = wavelength[i] + shift[i];
-      while (left + 2 < run.end_bin && wavelength[left + 1] <= wanted) ++left;
-      while (left > run.first_bin && wavelength[left] > wanted) --left;
+      while (left + 2 < segment.end_bin() && wavelength[left + 1] <= wanted) ++left;
+      while (left > segment.first_bin && wavelength[left] > wanted) --left;
       source[i] = left + (wanted - wavelength[left]) / (wavelength[left + 1] - wavelength[left]);
     }
   }
@@ -30,11 +30,13 @@ Floats Binning::sources(const Floats& shift) const {
 }
 
 void Binning::flag_bins(size_t channel, Flags& bins) const {
-  const auto ends_after = [](size_t c, const Run& run) { return c < run.end_channel; };
-  const Run& run = *std::upper_bound(runs.begin(), runs.end(), channel, ends_after);
-  const size_t within = channel - run.first_channel, margin = (taps - width) / 2;
-  const size_t first = run.first_bin + (within - std::min(within, margin)) / width;
-  const size_t end = std::min(run.end_bin, run.first_bin + (within + margin) / width + 1);
+  const auto ends_after = [](size_t c, const Segment& segment) {
+    return c < segment.end_channel();
+  };
+  const Segment& segment = *std::upper_bound(segments.begin(), segments.end(), channel, ends_after);
+  const size_t within = channel - segment.first_channel, margin = (taps - width) / 2;
+  const size_t first = segment.first_bin + (within - std::min(within, margin)) / width;
+  const size_t end = std::min(segment.end_bin(), segment.first_bin + (within + margin) / width + 1);
   std::fill(bins.begin() + first, bins.begin() + end, 1);
 }
 
@@ -62,4 +64,4 @@ float take_root(const float* binned, Floats& root) {
   return level;
 }
 
-}  // namespace libsadapt::guarded
+}  // namespace libsadapt

@@ -1,18 +1,18 @@
-#include "guarded/channel_faults.h"
+#include "guarded/channel_watch.h"
 
 #include <algorithm>
 #include <cmath>
 
-namespace libsadapt::guarded {
+#include "calibration/channel_faults.h"
+
+namespace libsadapt {
 namespace {
 
-constexpr float kStill = 0.25f;        // of its neighbours' spread: a channel that follows no light
-constexpr float kVisible = 0.5f;       // spreads from its neighbours: far enough to matter
-constexpr float kHot = 8;              // spreads above its neighbours
-constexpr float kLineSpread = 1.5f;    // of its neighbours' spread: a real line flickers more
-constexpr float kShoulder = 0.25f;     // of a clipped line's height, reached by its neighbours
-constexpr float kBridgeError = 0.03f;  // of the mean training spectrum
-constexpr float kLowerCeiling = 0.9f;
+constexpr float kStill = 0.25f;      // of its neighbours' spread: a channel that follows no light
+constexpr float kVisible = 0.5f;     // spreads from its neighbours: far enough to matter
+constexpr float kHot = 8;            // spreads above its neighbours
+constexpr float kLineSpread = 1.5f;  // of its neighbours' spread: a real line flickers more
+constexpr float kShoulder = 0.25f;   // of a clipped line's height, reached by its neighbours
 constexpr float kSameCount = 1e-5f;
 
 struct Statistics {
@@ -20,27 +20,6 @@ struct Statistics {
   const float* spread;
   float floor, top;  // of `mean`
 };
-
-// Calls `visit(first, end, left, right)` for each stretch of `broken`, with the good channels on
-// either side. At the end of a run both are the same channel.
-template <typename Visit>
-void for_each_stretch(const Binning& binning, const std::vector<size_t>& broken, Visit visit) {
-  auto run = binning.runs.begin();
-  for (size_t n = 0; n < broken.size();) {
-    const size_t first = broken[n];
-    while (run->end_channel <= first) ++run;
-    size_t end = first;
-    while (n < broken.size() && broken[n] == end && end < run->end_channel) ++n, ++end;
-    const bool has_left = first > run->first_channel, has_right = end < run->end_channel;
-    const size_t left = has_left ? first - 1 : has_right ? end : first;
-    visit(first, end, left, has_right ? end : left);
-  }
-}
-
-float between(const float* values, size_t left, size_t right, size_t channel) {
-  if (left == right) return values[left];
-  return values[left] + (values[right] - values[left]) * (channel - left) / (right - left);
-}
 
 // Whether the channels [first, end), which vary far less than `left` and `right`, are broken.
 bool is_stuck(const Statistics& seen, size_t first, size_t end, size_t left, size_t right) {
@@ -50,7 +29,8 @@ bool is_stuck(const Statistics& seen, size_t first, size_t end, size_t left, siz
                        shoulder > kShoulder * (level - seen.floor);
   const float spread = std::min(seen.spread[left], seen.spread[right]);
   for (size_t c = first; c < end && !clipped; ++c) {
-    if (std::abs(seen.mean[c] - between(seen.mean, left, right, c)) > kVisible * spread) return true;
+    if (std::abs(seen.mean[c] - between(seen.mean, left, right, c)) > kVisible * spread)
+      return true;
   }
   return false;
 }
@@ -67,19 +47,19 @@ Flags find_broken(const Binning& binning, const float* mean, const float* spread
   const auto [floor, top] = std::minmax_element(mean, mean + binning.channels());
   const Statistics seen{mean, spread, *floor, *top};
   Flags broken(binning.channels());
-  for (const Run& run : binning.runs) {
-    for (size_t first = run.first_channel; first < run.end_channel; ++first) {
-      const bool has_left = first > run.first_channel;
-      if (has_left && first + 1 < run.end_channel && is_hot(seen, first)) broken[first] = 1;
+  for (const Segment& segment : binning.segments) {
+    for (size_t first = segment.first_channel; first < segment.end_channel(); ++first) {
+      const bool has_left = first > segment.first_channel;
+      if (has_left && first + 1 < segment.end_channel() && is_hot(seen, first)) broken[first] = 1;
       if (has_left && spread[first] > 0 && spread[first] >= kStill * spread[first - 1]) continue;
       // A still stretch ends at the first channel that varies far more than all of it.
       size_t end = first + 1;
       float most = spread[first];
-      while (end < run.end_channel && kStill * spread[end] <= most &&
+      while (end < segment.end_channel() && kStill * spread[end] <= most &&
              (!has_left || spread[end] < kStill * spread[first - 1])) {
         most = std::max(most, spread[end++]);
       }
-      const bool has_right = end < run.end_channel;
+      const bool has_right = end < segment.end_channel();
       // With one side alone to judge by, only a perfectly constant stretch counts.
       if (has_right ? kStill * spread[end] <= most : !has_left) continue;
       if (!(has_left && has_right) && most > 0) continue;
@@ -95,46 +75,10 @@ Flags find_broken(const Binning& binning, const float* mean, const float* spread
 
 }  // namespace
 
-void bridge(const Binning& binning, const std::vector<size_t>& broken, float* channels) {
-  for_each_stretch(binning, broken, [&](size_t first, size_t end, size_t left, size_t right) {
-    for (size_t c = first; c < end; ++c) channels[c] = between(channels, left, right, c);
-  });
-}
-
-Flags spoilt_bins(const Reference& reference, const std::vector<size_t>& broken) {
-  Flags bins(reference.bins());
-  const float* usual = reference.channel_mean;
-  const auto check = [&](size_t first, size_t end, size_t left, size_t right) {
-    for (size_t c = first; c < end; ++c) {
-      const float error = std::abs(usual[c] - between(usual, left, right, c));
-      if (error > kBridgeError * std::abs(usual[c])) reference.binning.flag_bins(c, bins);
-    }
-  };
-  for_each_stretch(reference.binning, broken, check);
-  return bins;
-}
-
-bool find_clipping(const Reference& reference, const float* channels, Flags& bins) {
-  const size_t count = reference.binning.channels();
-  float top = channels[0];
-#pragma omp simd reduction(max : top)
-  for (size_t c = 0; c < count; ++c) top = channels[c] > top ? channels[c] : top;
-  int at_top = 0;
-#pragma omp simd reduction(+ : at_top)
-  for (size_t c = 0; c < count; ++c) at_top += channels[c] == top;
-  bins.clear();
-  if (at_top < 2 || top >= kLowerCeiling * reference.ceiling) return false;
-  bins.resize(reference.bins());
-  for (size_t c = 0; c < count; ++c) {
-    if (channels[c] == top) reference.binning.flag_bins(c, bins);
-  }
-  return true;
-}
-
 ChannelWatch::ChannelWatch(const Reference& reference)
     : reference_(&reference),
-      broken_in_training_(find_broken(reference.binning, reference.channel_mean,
-                                      reference.channel_spread,
+      broken_in_training_(find_broken(reference.binning, reference.channel_mean.data(),
+                                      reference.channel_spread.data(),
                                       Flags(reference.binning.channels()))),
       first_(reference.binning.channels()),
       sum_(first_.size()),
@@ -176,4 +120,4 @@ std::vector<size_t> ChannelWatch::review(const std::vector<size_t>& broken) {
   return now;
 }
 
-}  // namespace libsadapt::guarded
+}  // namespace libsadapt

@@ -4,9 +4,10 @@
 #include <cstddef>
 #include <vector>
 
-namespace libsadapt::guarded {
+#include "base/floats.h"
 
-using Floats = std::vector<float>;
+namespace libsadapt {
+
 using Doubles = std::vector<double>;
 
 float dot(const float* a, const float* b, size_t count);
@@ -23,7 +24,11 @@ Doubles gram(const float* rows, size_t row_count, size_t length);
 // The factor L of a positive definite matrix L * L', of which only the lower triangle is read.
 class Cholesky {
  public:
-  Cholesky(Doubles matrix, size_t size);
+  Cholesky() = default;
+  Cholesky(const Doubles& matrix, size_t size) { factorise(matrix, size); }
+
+  // Reuses the storage.
+  void factorise(const Doubles& matrix, size_t size);
 
   // The x for which matrix * x = right.
   Doubles solve(Doubles right) const;
@@ -35,7 +40,7 @@ class Cholesky {
   double at(size_t row, size_t column) const { return factor_[row * size_ + column]; }
 
   Doubles factor_;
-  size_t size_;
+  size_t size_ = 0;
 };
 
-}  // namespace libsadapt::guarded
+}  // namespace libsadapt

@@ -4,9 +4,9 @@
 #include <cstddef>
 #include <vector>
 
-#include "guarded/algebra.h"
+#include "calibration/algebra.h"
 
-namespace libsadapt::guarded {
+namespace libsadapt {
 
 // The fitted part: a root as recorded is the trained instrument's, plus `offset`, times
 // exp(`gain`), widened by `blur` and moved by `shift`. With no `shift` there is no drift.
@@ -40,4 +40,4 @@ struct Calibration {
   bool none() const { return drift.none() && damage.none(); }
 };
 
-}  // namespace libsadapt::guarded
+}  // namespace libsadapt

@@ -1,10 +1,9 @@
-#include "guarded/algebra.h"
+#include "calibration/algebra.h"
 
 #include <algorithm>
 #include <cmath>
-#include <utility>
 
-namespace libsadapt::guarded {
+namespace libsadapt {
 
 float dot(const float* a, const float* b, size_t count) {
   // Four sums, so that no addition waits for the last.
@@ -40,14 +39,17 @@ Doubles gram(const float* rows, size_t row_count, size_t length) {
     const size_t count = std::min(kStretch, length - start);
     for (size_t i = 0; i < row_count; ++i) {
       for (size_t j = 0; j <= i; ++j) {
-        matrix[i * row_count + j] += dot(rows + i * length + start, rows + j * length + start, count);
+        matrix[i * row_count + j] +=
+            dot(rows + i * length + start, rows + j * length + start, count);
       }
     }
   }
   return matrix;
 }
 
-Cholesky::Cholesky(Doubles matrix, size_t size) : factor_(std::move(matrix)), size_(size) {
+void Cholesky::factorise(const Doubles& matrix, size_t size) {
+  factor_ = matrix;
+  size_ = size;
   // Keeps a direction that rounding has lost from taking a huge step.
   constexpr double kRidge = 1e-6;
   for (size_t i = 0; i < size; ++i) {
@@ -85,4 +87,4 @@ void Cholesky::whiten(float* table, size_t length) const {
   }
 }
 
-}  // namespace libsadapt::guarded
+}  // namespace libsadapt

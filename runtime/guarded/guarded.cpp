@@ -1,0 +1,202 @@
+#include "guarded/guarded.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "guarded/monitor.h"
+#include "guarded/recalibration.h"
+#include "guarded/retraining.h"
+#include "guarded/user_labels.h"
+#include "guarded/wording.h"
+
+namespace libsadapt {
+namespace {
+
+constexpr size_t kDefaultUstm = 1024;
+constexpr size_t kFewestRows = 128;
+// A rare class keeps its rows for this many turns of USTM, and no longer.
+constexpr size_t kOldestRow = 4;
+// After this many shots in a row of one class, USTM takes only one in `kThinning`.
+constexpr size_t kBurst = 32, kThinning = 4;
+
+size_t class_count(Model& model) {
+  return model.classifier() ? model.classifier()->classes().size() : 0;
+}
+
+class Guarded : public Adapter {
+ public:
+  Guarded(Model& model, size_t ustm, const Shelf& shelf)
+      : model_(model),
+        settings_(guarded_settings(model.bundle())),
+        monitor_(model.reference(), settings_),
+        ustm_(model.classifier() ? ustm : 0, class_count(model)),
+        labels_(shelf, class_count(model)) {}
+
+  size_t ustm() const override { return ustm_.capacity(); }
+  bool has_unused_labels() const override { return labels_.unused(); }
+  bool wants_calibration() const override { return monitor_.alarmed(); }
+
+  void observe(const float* channels, const Answer& answer) override {
+    const bool sound = monitor_.observe(channels, answer) && trainable(answer.status);
+    if (!sound || answer.novel || answer.label < 0) return;
+    burst_ = std::exchange(last_label_, answer.label) == answer.label ? burst_ + 1 : 0;
+    if (burst_ < kBurst || burst_ % kThinning == 0) ustm_.add(answer.features.data(), answer.label);
+  }
+
+  void teach(const float* channels, const Answer& answer, int label) override {
+    monitor_.observe(channels, answer);
+    labels_.add(answer.features.data(), label);
+  }
+
+  void follow(const Generation& current) override {
+    monitor_.follow(current.calibration);
+    // Going back to the bundle itself is also how a wrong label is taken back.
+    if (std::exchange(generation_, current.number) > 0 && current.number == 0) labels_.forget();
+  }
+
+  std::unique_ptr<Job> start(const Generation& current, Scope scope, uint64_t seed) override;
+
+ private:
+  class Adaptation;
+
+  Model& model_;
+  const GuardedSettings settings_;
+  Monitor monitor_;
+  RowMemory ustm_;
+  UserLabels labels_;
+  int last_label_ = -1;
+  size_t burst_ = 0;
+  int64_t generation_ = 0;
+};
+
+// Masks, or else calibrates; then, if the scope allows, retrains.
+class Guarded::Adaptation : public Job {
+ public:
+  Adaptation(Guarded& owner, const Generation& current, Scope scope, uint64_t seed)
+      : owner_(owner),
+        monitor_(owner.monitor_),
+        classifier_(owner.model_.classifier()),
+        candidate_(current),
+        whole_(scope == Scope::kEverything),
+        seed_(seed),
+        reason_(owner.labels_.take_problem()) {
+    std::optional<Suspicion> suspicion = monitor_.take_suspicion(whole_);
+    if (!(monitor_.damage() == current.calibration.damage)) {
+      mask();
+    } else if (suspicion) {
+      recalibration_.emplace(owner.model_.reference(), current.calibration, std::move(*suspicion),
+                             owner.settings_.guards);
+    }
+  }
+
+  std::optional<Proposal> advance() override {
+    if (recalibration_) {
+      if (std::optional<DriftVerdict> verdict = recalibration_->advance())
+        take(std::move(*verdict));
+    } else if (retraining_) {
+      if (std::optional<WeightsVerdict> verdict = retraining_->advance()) take(std::move(*verdict));
+    } else if (std::exchange(whole_, false)) {
+      consider_retraining();
+    } else {
+      return proposal();
+    }
+    return std::nullopt;
+  }
+
+ private:
+  void note(const std::string& clause) { append_clause(reason_, clause); }
+
+  void mask() {
+    const Damage before = std::exchange(candidate_.calibration.damage, monitor_.damage());
+    const Damage& now = candidate_.calibration.damage;
+    if (now.broken != before.broken) {
+      note(format("channels that do not follow the light: %zu, and %zu before", now.broken.size(),
+                  before.broken.size()));
+    }
+    if (now.clips != before.clips) {
+      note(now.clips ? "lines have begun to clip, and are filled in" : "lines no longer clip");
+    }
+    changed_ = true;
+    // One more pixel among many changes the features little; the first ones may have ruined them.
+    if (before.none()) owner_.ustm_.keep_latest(0);
+  }
+
+  void take(DriftVerdict verdict) {
+    const bool sudden = recalibration_->suspicion().sudden;
+    monitor_.settle(recalibration_->suspicion(), verdict.drift.has_value(), verdict.misfit);
+    recalibration_.reset();
+    note(verdict.reason);
+    if (!verdict.drift) return;
+    candidate_.calibration.drift = std::move(*verdict.drift);
+    changed_ = true;
+    if (sudden) owner_.ustm_.keep_latest(0);
+    if (candidate_.calibration.none()) restore_weights();
+  }
+
+  void take(WeightsVerdict verdict) {
+    retraining_.reset();
+    owner_.labels_.mark_used(labels_version_);
+    note(verdict.reason);
+    if (!verdict.weights) return;
+    candidate_.weights = std::move(*verdict.weights);
+    changed_ = true;
+  }
+
+  void restore_weights() {
+    if (!classifier_ || owner_.labels_.rows().size() > 0) return;
+    if (candidate_.weights == classifier_->initial_weights()) return;
+    candidate_.weights = classifier_->initial_weights();
+    changed_ = true;
+    note("went back to generation 0's weights");
+  }
+
+  void consider_retraining() {
+    RowMemory& ustm = owner_.ustm_;
+    const UserLabels& labels = owner_.labels_;
+    const std::optional<bool> drifting =
+        changed_ ? !candidate_.calibration.none() : monitor_.drifting();
+    if (!labels.unused() && drifting != true) {
+      if (reason_.empty()) note(drifting ? "no drift" : "too few spectra yet to tell of drift");
+      if (drifting) restore_weights();
+      return;
+    }
+    if (!classifier_ || !owner_.settings_.retrains) return;
+    ustm.keep_latest(kOldestRow * ustm.capacity());
+    if (!labels.unused() && ustm.size() < std::min(kFewestRows, ustm.capacity())) {
+      return note(format("USTM has only %zu familiar spectra to retrain on", ustm.size()));
+    }
+    labels_version_ = labels.version();
+    retraining_.emplace(*classifier_, owner_.settings_, candidate_.weights,
+                        Lessons(ustm, labels.rows()), seed_);
+  }
+
+  Proposal proposal() {
+    if (reason_.empty()) note("nothing new to calibrate");
+    if (!changed_) return {std::nullopt, reason_};
+    candidate_.drift = describe(owner_.model_.reference().binning, candidate_.calibration);
+    return {std::move(candidate_), reason_};
+  }
+
+  Guarded& owner_;
+  Monitor& monitor_;
+  Classifier* const classifier_;
+  Generation candidate_;
+  bool whole_, changed_ = false;
+  const uint64_t seed_;
+  uint64_t labels_version_ = 0;
+  std::string reason_;
+  std::optional<Recalibration> recalibration_;
+  std::optional<Retraining> retraining_;
+};
+
+std::unique_ptr<Job> Guarded::start(const Generation& current, Scope scope, uint64_t seed) {
+  return std::make_unique<Adaptation>(*this, current, scope, seed);
+}
+
+}  // namespace
+
+std::unique_ptr<Adapter> make_guarded(Model& model, size_t ustm, const Shelf& shelf) {
+  return std::make_unique<Guarded>(model, ustm ? ustm : kDefaultUstm, shelf);
+}
+
+}  // namespace libsadapt

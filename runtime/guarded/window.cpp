@@ -1,0 +1,59 @@
+#include "guarded/window.h"
+
+#include <algorithm>
+#include <numeric>
+
+namespace libsadapt {
+namespace {
+
+constexpr float kStrangeMisfit = 3;  // times the median group's
+
+}  // namespace
+
+void merge(Flags& flags, const Flags& more) {
+  flags.resize(std::max(flags.size(), more.size()));
+  for (size_t i = 0; i < more.size(); ++i) flags[i] |= more[i];
+}
+
+void measure_misfit(const Reference& reference, const Corrector& corrector, Group& group) {
+  Floats corrected = group.root;
+  corrector.apply(corrected, group.clipped);
+  group.misfit = reference.misfit(corrected);
+}
+
+Floats group_weights(const Window& window) {
+  Floats weights;
+  for (const auto& [root, clipped, misfit] : window) {
+    weights.push_back(dot(misfit.data(), misfit.data(), misfit.size()));
+  }
+  const float strange = kStrangeMisfit * median(weights);
+  for (float& weight : weights) weight = weight > strange && strange > 0 ? strange / weight : 1;
+  return weights;
+}
+
+Group pooled(const Window& window, const Floats& weights) {
+  const float total = std::accumulate(weights.begin(), weights.end(), 0.f);
+  Group all{Floats(window[0].root.size()), {}, {}};
+  for (size_t g = 0; g < window.size(); ++g) {
+    add_scaled(all.root.data(), weights[g] / total, window[g].root.data(), all.root.size());
+    merge(all.clipped, window[g].clipped);
+  }
+  return all;
+}
+
+SharedMisfit::SharedMisfit(const Window& window, const Floats& weights) {
+  const size_t bins = window[0].misfit.size();
+  const float total = std::accumulate(weights.begin(), weights.end(), 0.f);
+  Floats sum(bins);
+  for (size_t g = 0; g < window.size(); ++g) {
+    add_scaled(sum.data(), weights[g], window[g].misfit.data(), bins);
+  }
+  for (size_t g = 0; g < window.size(); ++g) {
+    const float* own = window[g].misfit.data();
+    const float with_others = dot(own, sum.data(), bins) - weights[g] * dot(own, own, bins);
+    by_group.push_back(with_others / (bins * (total - weights[g])));
+    overall += by_group.back() * weights[g] / total;
+  }
+}
+
+}  // namespace libsadapt
