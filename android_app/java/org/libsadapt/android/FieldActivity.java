@@ -1,0 +1,186 @@
+package org.libsadapt.android;
+
+import android.app.Activity;
+import android.content.ActivityNotFoundException;
+import android.content.ClipData;
+import android.content.Intent;
+import android.content.UriPermission;
+import android.net.Uri;
+import android.os.Bundle;
+import android.os.Handler;
+import android.os.HandlerThread;
+import android.webkit.JavascriptInterface;
+import android.webkit.ValueCallback;
+import android.widget.Toast;
+import java.io.FileNotFoundException;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.util.ArrayList;
+import java.util.List;
+import org.json.JSONException;
+import org.libsadapt.field.Field;
+import org.libsadapt.field.Screen;
+
+/** The window: it joins the page to a Screen, and shows Android's pickers. */
+public final class FieldActivity extends Activity implements Screen.Window {
+  private static final int FILES = 1, FOLDER = 2, EXPORT = 3;
+  private static Handler worker;
+
+  private final Screen screen = new Screen(this);
+  private PageView page;
+
+  @Override
+  protected void onCreate(Bundle saved) {
+    super.onCreate(saved);
+    if (worker == null) {
+      HandlerThread thread = new HandlerThread("screen");
+      thread.start();
+      worker = new Handler(thread.getLooper());
+    }
+    page = new PageView(this, new Bridge());
+    setContentView(page);
+    RetrainingJob.schedule(getApplicationContext());
+    // A restored activity is given its first intent again, whose files have been answered.
+    boolean fromRecents = (getIntent().getFlags() & Intent.FLAG_ACTIVITY_LAUNCHED_FROM_HISTORY) != 0;
+    if (saved == null && !fromRecents) open(filesOf(getIntent()), 0);
+  }
+
+  @Override
+  protected void onNewIntent(Intent intent) {
+    super.onNewIntent(intent);
+    open(filesOf(intent), 0);
+  }
+
+  @Override
+  protected void onDestroy() {
+    page.destroy();
+    super.onDestroy();
+  }
+
+  @Override
+  public void onBackPressed() {
+    page.run("goBack()", new ValueCallback<String>() {
+      @Override
+      public void onReceiveValue(String wentBack) {
+        if (!"true".equals(wentBack)) moveTaskToBack(true);
+      }
+    });
+  }
+
+  /** The page's `window.android`. */
+  public final class Bridge {
+    @JavascriptInterface
+    public void send(final int ticket, final String request) {
+      worker.post(new Runnable() {
+        @Override
+        public void run() {
+          page.run(screen.reply(ticket, request), null);
+        }
+      });
+    }
+  }
+
+  @Override
+  public Field field() throws IOException, JSONException {
+    return ((FieldApplication) getApplication()).field();
+  }
+
+  @Override
+  public void chooseFiles() {
+    Intent picker = new Intent(Intent.ACTION_OPEN_DOCUMENT).addCategory(Intent.CATEGORY_OPENABLE);
+    choose(picker.setType("*/*").putExtra(Intent.EXTRA_ALLOW_MULTIPLE, true), FILES);
+  }
+
+  @Override
+  public void chooseFolder() {
+    choose(new Intent(Intent.ACTION_OPEN_DOCUMENT_TREE), FOLDER);
+  }
+
+  @Override
+  public void chooseExport() {
+    Intent picker = new Intent(Intent.ACTION_CREATE_DOCUMENT).addCategory(Intent.CATEGORY_OPENABLE);
+    choose(picker.setType("text/csv").putExtra(Intent.EXTRA_TITLE, "libs-answers.csv"), EXPORT);
+  }
+
+  private void choose(final Intent picker, final int purpose) {
+    runOnUiThread(new Runnable() {
+      @Override
+      public void run() {
+        try {
+          startActivityForResult(picker, purpose);
+        } catch (ActivityNotFoundException absent) {
+          Toast.makeText(FieldActivity.this, "This phone has no file picker.", Toast.LENGTH_LONG).show();
+        }
+      }
+    });
+  }
+
+  @Override
+  protected void onActivityResult(final int purpose, int result, final Intent choice) {
+    if (result != RESULT_OK || choice == null) return;
+    if (purpose == FILES) {
+      open(filesOf(choice), 0);
+      return;
+    }
+    worker.post(new Runnable() {
+      @Override
+      public void run() {
+        if (purpose == FOLDER) watch(choice.getData());
+        if (purpose == EXPORT) export(choice.getData());
+        page.run("refresh()", null);
+      }
+    });
+  }
+
+  private static List<Uri> filesOf(Intent intent) {
+    List<Uri> files = new ArrayList<>();
+    // Android copies a share's EXTRA_STREAM here, to grant access to it.
+    ClipData clip = intent.getClipData();
+    for (int i = 0; clip != null && i < clip.getItemCount(); i++) {
+      if (clip.getItemAt(i).getUri() != null) files.add(clip.getItemAt(i).getUri());
+    }
+    if (files.isEmpty() && intent.getData() != null) files.add(intent.getData());
+    return files;
+  }
+
+  /** One file in each turn of the worker, so that the page's requests are served between. */
+  private void open(final List<Uri> files, final int next) {
+    if (next == files.size()) return;
+    worker.post(new Runnable() {
+      @Override
+      public void run() {
+        screen.open(ProvidedDocument.file(getContentResolver(), files.get(next)));
+        page.run("refresh()", null);
+        open(files, next + 1);
+      }
+    });
+  }
+
+  private void watch(Uri tree) {
+    int reading = Intent.FLAG_GRANT_READ_URI_PERMISSION;
+    try {
+      getContentResolver().takePersistableUriPermission(tree, reading);
+      screen.watch(tree.toString());
+      for (UriPermission held : getContentResolver().getPersistedUriPermissions()) {
+        if (held.getUri().equals(tree)) continue;
+        getContentResolver().releasePersistableUriPermission(held.getUri(), reading);
+      }
+    } catch (RuntimeException error) {
+      screen.fail("Android gave no lasting access to the folder", error);
+    }
+  }
+
+  private void export(final Uri table) {
+    screen.export(new Screen.Destination() {
+      @Override
+      public OutputStream open() throws IOException {
+        try {
+          // Since Android 10 a plain "w" may leave the end of an older, longer file.
+          return getContentResolver().openOutputStream(table, "wt");
+        } catch (FileNotFoundException | IllegalArgumentException modeUnknownToProvider) {
+          return getContentResolver().openOutputStream(table, "w");
+        }
+      }
+    });
+  }
+}

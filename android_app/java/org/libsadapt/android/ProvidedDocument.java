@@ -1,0 +1,93 @@
+package org.libsadapt.android;
+
+import static android.provider.DocumentsContract.Document.COLUMN_DISPLAY_NAME;
+import static android.provider.DocumentsContract.Document.COLUMN_DOCUMENT_ID;
+import static android.provider.DocumentsContract.Document.COLUMN_LAST_MODIFIED;
+import static android.provider.DocumentsContract.Document.COLUMN_MIME_TYPE;
+import static android.provider.DocumentsContract.Document.COLUMN_SIZE;
+import static android.provider.DocumentsContract.Document.MIME_TYPE_DIR;
+
+import android.content.ContentResolver;
+import android.database.Cursor;
+import android.net.Uri;
+import android.provider.DocumentsContract;
+import java.io.IOException;
+import java.io.InputStream;
+import java.util.ArrayList;
+import java.util.List;
+import org.libsadapt.field.Document;
+
+/** A document behind a content provider. Whatever a provider throws becomes an IOException. */
+final class ProvidedDocument extends Document {
+  private static final String[] COLUMNS = {
+      COLUMN_DOCUMENT_ID, COLUMN_DISPLAY_NAME, COLUMN_MIME_TYPE, COLUMN_SIZE, COLUMN_LAST_MODIFIED};
+
+  private final ContentResolver resolver;
+  private final Uri uri;
+
+  private ProvidedDocument(
+      ContentResolver resolver, Uri uri, String name, boolean isFolder, long size, long modified) {
+    super(name != null ? name : String.valueOf(uri.getLastPathSegment()), isFolder, size, modified);
+    this.resolver = resolver;
+    this.uri = uri;
+  }
+
+  /** A file that was picked or shared. */
+  static Document file(ContentResolver resolver, Uri uri) {
+    String name = null;
+    try (Cursor row = resolver.query(uri, new String[] {COLUMN_DISPLAY_NAME}, null, null, null)) {
+      if (row != null && row.moveToFirst()) {
+        name = row.getString(row.getColumnIndexOrThrow(COLUMN_DISPLAY_NAME));
+      }
+    } catch (RuntimeException nameless) {
+      // Some providers answer no query, and still open their files.
+    }
+    return new ProvidedDocument(resolver, uri, name, false, 0, 0);
+  }
+
+  static Document folder(ContentResolver resolver, Uri tree) throws IOException {
+    String id = DocumentsContract.getTreeDocumentId(tree);
+    List<Document> found = query(resolver, DocumentsContract.buildDocumentUriUsingTree(tree, id));
+    if (found.isEmpty()) throw new IOException("it is gone");
+    return found.get(0);
+  }
+
+  @Override
+  public InputStream open() throws IOException {
+    // With a file: address, another app could have this one read its own private files.
+    if (!ContentResolver.SCHEME_CONTENT.equals(uri.getScheme())) {
+      throw new IOException("it cannot be shared in this way; use Open files");
+    }
+    try {
+      InputStream stream = resolver.openInputStream(uri);
+      if (stream == null) throw new IOException("its provider has stopped");
+      return stream;
+    } catch (RuntimeException error) {
+      throw new IOException(error.getMessage(), error);
+    }
+  }
+
+  @Override
+  public List<Document> children() throws IOException {
+    String id = DocumentsContract.getDocumentId(uri);
+    return query(resolver, DocumentsContract.buildChildDocumentsUriUsingTree(uri, id));
+  }
+
+  private static List<Document> query(ContentResolver resolver, Uri inTree) throws IOException {
+    try (Cursor row = resolver.query(inTree, COLUMNS, null, null, null)) {
+      if (row == null) throw new IOException("it is gone");
+      int[] at = new int[COLUMNS.length];
+      for (int i = 0; i < at.length; i++) at[i] = row.getColumnIndexOrThrow(COLUMNS[i]);
+      List<Document> documents = new ArrayList<>();
+      while (row.moveToNext()) {
+        Uri uri = DocumentsContract.buildDocumentUriUsingTree(inTree, row.getString(at[0]));
+        boolean isFolder = MIME_TYPE_DIR.equals(row.getString(at[2]));
+        documents.add(new ProvidedDocument(
+            resolver, uri, row.getString(at[1]), isFolder, row.getLong(at[3]), row.getLong(at[4])));
+      }
+      return documents;
+    } catch (RuntimeException error) {
+      throw new IOException(error.getMessage(), error);
+    }
+  }
+}

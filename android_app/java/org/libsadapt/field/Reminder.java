@@ -1,0 +1,100 @@
+package org.libsadapt.field;
+
+import static org.libsadapt.protocol.Session.request;
+
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.util.ArrayDeque;
+import java.util.Arrays;
+import java.util.Deque;
+import org.json.JSONArray;
+import org.json.JSONException;
+import org.json.JSONObject;
+import org.libsadapt.protocol.Session;
+import org.libsadapt.reading.ShotFile;
+import org.libsadapt.reading.Unusable;
+import org.libsadapt.storage.History;
+import org.libsadapt.storage.KeptSpectra;
+import org.libsadapt.storage.Settings;
+
+/**
+ * Shows a new runtime the latest spectra again.
+ *
+ * <p>USTM is in the runtime's memory, and Android ends an app soon after it leaves the screen.
+ * Without this, the job at night would have nothing of the day to learn from.
+ */
+final class Reminder {
+  private final History history;
+  private final KeptSpectra spectra;
+  private final Settings settings;
+
+  Reminder(History history, KeptSpectra spectra, Settings settings) {
+    this.history = history;
+    this.spectra = spectra;
+    this.settings = settings;
+  }
+
+  void remind(Session session) throws IOException, JSONException {
+    Frame frame = new Frame(session);
+    for (JSONObject first : firstAnswers(session)) {
+      try (ShotFile file = new ShotFile(spectra.path(first.getLong("file")))) {
+        if (first.has("averaged")) {
+          frame.send();
+          Shots spot = new Shots(session, file, request("answer").put("spot", true), 0, file.shots);
+          while (spot.hasNext()) spot.next();
+        } else {
+          for (int row = first.getInt("index"); row < file.shots; row++) frame.add(file, row);
+        }
+      } catch (Unusable damaged) {
+        // One spectrum fewer is no reason to stop the app.
+      }
+    }
+    frame.send();
+  }
+
+  /** Of each recent file, oldest first, the first answer that USTM has room for. */
+  private Deque<JSONObject> firstAnswers(Session session) throws IOException, JSONException {
+    Deque<JSONObject> firsts = new ArrayDeque<>();
+    int room = session.ask(request("status")).getInt("ustm");
+    for (int i = history.answerCount() - 1; i >= 0 && room > 0; i--) {
+      JSONObject answer = history.answerAt(i);
+      // Learning again from what came before a rollback would undo it.
+      if (answer.getLong("id") < settings.rolledBackAt()) break;
+      if (!answer.has("file")) continue;
+      long file = answer.getLong("file");
+      if (!spectra.has(file) || !answer.get("model").equals(session.hello.get("model"))) break;
+      if (!firsts.isEmpty() && firsts.getFirst().getLong("file") == file) firsts.removeFirst();
+      firsts.addFirst(answer);
+      room--;
+    }
+    return firsts;
+  }
+
+  /** Rows of several files in one request, since the runtime syncs its log for each. */
+  private static final class Frame {
+    private final Session session;
+    private final ByteArrayOutputStream rows = new ByteArrayOutputStream();
+    private JSONArray positions = new JSONArray();
+    private byte[] axis;
+
+    Frame(Session session) {
+      this.session = session;
+    }
+
+    void add(ShotFile file, int row) throws IOException, JSONException {
+      boolean full = rows.size() >= Shots.FRAME_BYTES || positions.length() == Shots.FRAME_ROWS;
+      if (full || !Arrays.equals(axis, file.axis)) send();
+      axis = file.axis;
+      rows.write(file.rows(row, 1));
+      positions.put(file.oneSpot ? row : -1);
+    }
+
+    void send() throws IOException, JSONException {
+      if (rows.size() == 0) return;
+      session.setAxis(axis);
+      session.ask(request("answer").put("shots", positions), rows.toByteArray());
+      rows.reset();
+      positions = new JSONArray();
+    }
+  }
+}

@@ -1,0 +1,88 @@
+package org.libsadapt.reading;
+
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+
+/** A text's longest run of two-number rows, as one notation reads it. */
+final class Columns {
+  static final int LEAST_ROWS = 8;
+  private static final int NEARBY_STEPS = 5;
+
+  final double[] wavelength, intensity;
+  /** Where each row is in the text, from 0. */
+  final int[] line;
+
+  private final String[] text;
+  private final Notation notation;
+  // The first line of the run that comes second in length, if that could be a spectrum too.
+  private int rival = -1;
+
+  Columns(String[] text, Notation notation) {
+    this.text = text;
+    this.notation = notation;
+    List<double[]> longest = new ArrayList<>(), run = new ArrayList<>();
+    for (int i = 0; i <= text.length; i++) {
+      double[] row = i < text.length ? notation.row(text[i]) : null;
+      if (row != null && row.length == 2) {
+        run.add(new double[] {row[0], row[1], i});
+      } else if (i == text.length || !isRemark(i, row)) {
+        List<double[]> shorter = run.size() > longest.size() ? longest : run;
+        if (shorter != run) longest = run;
+        if (shorter.size() >= LEAST_ROWS) rival = (int) shorter.get(0)[2];
+        run = new ArrayList<>();
+      }
+    }
+    wavelength = new double[longest.size()];
+    intensity = new double[longest.size()];
+    line = new int[longest.size()];
+    for (int i = 0; i < line.length; i++) {
+      wavelength[i] = longest.get(i)[0];
+      intensity[i] = longest.get(i)[1];
+      line[i] = (int) longest.get(i)[2];
+    }
+  }
+
+  private boolean isRemark(int i, double[] row) {
+    return row != null ? row.length == 0 : text[i].startsWith("#") && !text[i].startsWith("#N/A");
+  }
+
+  boolean sameAs(Columns other) {
+    return Arrays.equals(wavelength, other.wavelength) && Arrays.equals(intensity, other.intensity);
+  }
+
+  /** The last line before the rows that is not empty, which may name their units. */
+  String heading() {
+    for (int i = line[0] - 1; i >= 0; i--) {
+      List<String> cells = notation.cells(text[i]);
+      if (!cells.isEmpty()) return text[i];
+    }
+    return "";
+  }
+
+  /** Throws if a bad line has cut off rows, which must not pass for a preamble or a footer. */
+  void requireWhole(double usualStep) throws Unusable {
+    int first = line[0], last = line[line.length - 1];
+    for (int i = 0; i < text.length; i++) {
+      if (i >= first && i <= last) continue;
+      double end = wavelength[i < first ? 0 : line.length - 1];
+      List<String> cells = notation.cells(text[i]);
+      Double start = cells.isEmpty() ? null : notation.value(cells.get(0));
+      if (i == rival || (start != null && Math.abs(start - end) <= NEARBY_STEPS * usualStep)) {
+        throw new Unusable(quote(breakFrom(i < first ? first : last, i < first ? -1 : 1))
+            + " is among the rows, but is not a wavelength and an intensity");
+      }
+    }
+  }
+
+  private int breakFrom(int row, int direction) {
+    int i = row + direction;
+    while (isRemark(i, notation.row(text[i]))) i += direction;
+    return i;
+  }
+
+  String quote(int i) {
+    String content = text[i].trim().replace('\t', ' ');
+    return "line " + (i + 1) + " (" + content.substring(0, Math.min(40, content.length())) + ")";
+  }
+}

@@ -1,0 +1,1 @@
+"""Building the Android app around a model, and installing it."""

@@ -1,0 +1,67 @@
+"""The licence of every library in the APK, taken from the packages that the libraries came from."""
+
+from collections.abc import Iterable
+from importlib.metadata import distribution
+from pathlib import Path
+
+from libsadapt.devices.tools import find_tool, run_tool
+from libsadapt.errors import BuildError
+
+# ExecuTorch's wheel has no licences for what is linked into it. PyTorch's has, for the same.
+INSIDE_EXECUTORCH = ("XNNPACK", "cpuinfo", "pthreadpool", "FP16", "FXdiv", "flatbuffers")
+GLIBC, GCC = "libc6-arm64-cross", "libstdc++6-arm64-cross"
+GLIBC_FILES = ("libsadapt_loader.so", *(f"libgnu_{part}.so" for part in ("c", "m", "dl", "pthread")))
+GCC_FILES = ("libgnu_stdcxx.so", "libgnu_gcc_s.so")
+DEBIAN_TEXTS = Path("/usr/share/common-licenses")
+
+
+def licences(libraries: Iterable[str]) -> bytes:
+    """One text, for an APK that has these files. A file of unknown licence stops the build."""
+    for name in libraries:
+        ours_or_executorch = name.startswith(("libsadapt_", "libexecutorch"))
+        if not ours_or_executorch and name not in (*GLIBC_FILES, *GCC_FILES):
+            raise BuildError(f"{name} cannot go into the app: its licence is not known")
+    sections = {
+        "libsadapt": "Under the Apache License 2.0, below.",
+        "ExecuTorch": _of_wheel("executorch"),
+        "PyTorch's c10, in ExecuTorch": _of_wheel("torch"),
+        **{
+            f"{name}, in ExecuTorch": _of_wheel("torch", f"third_party/{name}/")
+            for name in INSIDE_EXECUTORCH
+        },
+        "clog, in cpuinfo": _of_wheel("torch", "third_party/cpuinfo/deps/clog/"),
+        "KleidiAI, in ExecuTorch": (
+            "Copyright Arm Limited and/or its affiliates. Under the Apache License 2.0, below."
+        ),
+        "nlohmann/json": _of_wheel("nlohmann-json"),
+        "GNU C Library (glibc)": _of_debian(GLIBC, GLIBC_FILES),
+        "GCC's libstdc++ and libgcc": _of_debian(GCC, GCC_FILES),
+        "Apache License 2.0": _text(DEBIAN_TEXTS / "Apache-2.0"),
+        "GNU Lesser General Public License 2.1": _text(DEBIAN_TEXTS / "LGPL-2.1"),
+        "GNU General Public License 3": _text(DEBIAN_TEXTS / "GPL-3"),
+    }
+    return "\n\n".join(f"=== {name} ===\n\n{text}" for name, text in sections.items()).encode()
+
+
+def _of_wheel(package: str, folder: str = "") -> str:
+    text = distribution(package).read_text(f"licenses/{folder}LICENSE")
+    if text is None:
+        raise BuildError(f"the installed {package} lacks {folder}LICENSE, which the app must carry")
+    return text
+
+
+def _of_debian(package: str, files: tuple[str, ...]) -> str:
+    query = (find_tool("dpkg-query", "dpkg"), "--show", "--showformat")
+    origin = run_tool(*query, "${Version}, built from ${Built-Using}", package).decode()
+    return (
+        f"In this app as {', '.join(files)}: renamed, otherwise unchanged, and linked dynamically. "
+        f"They are from Debian's {package} {origin}, and Debian publishes those sources. "
+        "`libsadapt app` builds the app again with the cross compiler's own libraries.\n\n"
+        + _text(Path("/usr/share/doc", package, "copyright"))
+    )
+
+
+def _text(path: Path) -> str:
+    if not path.is_file():
+        raise BuildError(f"{path} is missing, and the app must carry it: install its package again")
+    return path.read_text("utf-8", errors="replace")

@@ -1,0 +1,119 @@
+"""The app's Java on this computer's JVM, with the local runtime, and files to give it."""
+
+import base64
+import json
+import os
+import struct
+import subprocess
+import time
+
+import numpy as np
+
+from libsadapt.android.classes import JAR, compiled_classes, javac
+from libsadapt.android.toolchain import android_tools, debian_folder, java
+from libsadapt.devices.build import build_runtime
+from libsadapt.devices.tools import run_tool
+
+
+class AppError(Exception):
+    pass
+
+
+def class_path(harness):
+    """The classes that the APK's dex is made from, and Android's own org.json."""
+    json_library = debian_folder() / "usr/share/java/com.android.json.jar"
+    return f"{compiled_classes(android_tools()) / JAR}:{json_library}:{harness}"
+
+
+def compile_harness(folder):
+    source = __file__.replace("workstation.py", "Workstation.java")
+    run_tool(*javac(), "-cp", class_path(folder), "-d", folder, source)
+
+
+class App:
+    """One life of the app's process. `options` are for the runtime."""
+
+    def __init__(self, harness, apk, home, options=(), **setup):
+        runtime = [str(build_runtime()), *options]
+        setup = json.dumps({"apk": str(apk), "home": str(home), "runtime": runtime, **setup})
+        # A phone whose language has decimal commas must write the same numbers.
+        locale = ("-Duser.language=de", "-Duser.country=DE")
+        self.process = subprocess.Popen(
+            [*java(), *locale, "-cp", class_path(harness), "Workstation", setup],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            env=os.environ | {"LC_ALL": "C.UTF-8"},
+            start_new_session=True,
+        )
+
+    def send(self, *words):
+        self.process.stdin.write(json.dumps(words, default=str).encode() + b"\n")
+        self.process.stdin.flush()
+
+    def order(self, *words):
+        self.send(*words)
+        reply = json.loads(self.process.stdout.readline())
+        if "error" in reply:
+            raise AppError(reply["error"])
+        return reply.get("result")
+
+    def ask(self, op, **fields):
+        """A request as the page makes it."""
+        script = self.order("page", 1, json.dumps({"op": op, **fields}))
+        reply = json.loads(script.removeprefix("receive(1,").removesuffix(")"))
+        if list(reply) == ["error"]:
+            raise AppError(reply["error"])
+        return reply
+
+    def choose(self, kind, *paths):
+        self.order("pick", *paths)
+        self.ask(f"choose_{kind}")
+
+    def until(self, holds):
+        """The first state of which `holds` is true."""
+        deadline = time.monotonic() + 120
+        while not holds(state := self.ask("state")):
+            assert time.monotonic() < deadline, state
+            time.sleep(0.05)
+        return state
+
+    def answers(self):
+        return self.ask("answers", first=0, end=self.ask("state")["answers"])["rows"]
+
+    def decisions(self):
+        return self.ask("decisions", first=0, end=self.ask("state")["decisions"])["rows"]
+
+    def run_job(self):
+        self.order("start_job")
+        self.order("await_job")
+
+    def read_text(self, path):
+        """The wavelengths and intensities that the app takes from a text file."""
+        content = base64.b64decode(self.order("convert", path))
+        (channels,) = struct.unpack_from("<I", content, 16)
+        wavelength = np.frombuffer(content, "<f8", channels, 24)
+        return wavelength, np.frombuffer(content, "<f4", channels, 24 + 8 * channels)
+
+    def kill(self):
+        """As Android ends an app: its whole process group, with no warning."""
+        if self.process.returncode is None:
+            os.killpg(self.process.pid, 9)
+            self.process.communicate()
+
+
+def write_text(path, wavelength, intensity):
+    rows = zip(wavelength.tolist(), intensity.tolist(), strict=True)
+    return _aged(path, "".join(f"{nm!r}\t{counts!r}\n" for nm, counts in rows).encode())
+
+
+def write_shots(path, wavelength, rows, one_spot=False):
+    header = b"LIBSSHOT" + struct.pack("<4I", 1, one_spot, len(wavelength), len(rows))
+    return _aged(path, header + wavelength.astype("<f8").tobytes() + rows.astype("<f4").tobytes())
+
+
+def _aged(path, content):
+    """Written a minute ago, so that the app need not wait to see that it is whole."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(content)
+    os.utime(path, (time.time() - 60,) * 2)
+    return path
