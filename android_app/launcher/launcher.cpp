@@ -74,8 +74,8 @@ void resume(long thread, int signal) {
   // Tracing itself raises these two: after exec, and for each new thread.
   if (signal == SIGTRAP || signal == SIGSTOP) {
     siginfo_t cause;
-    const bool breakpoint = call(__NR_ptrace, PTRACE_GETSIGINFO, thread, 0, &cause) == 0 &&
-                            cause.si_code == TRAP_BRKPT;
+    const bool breakpoint =
+        call(__NR_ptrace, PTRACE_GETSIGINFO, thread, 0, &cause) == 0 && cause.si_code == TRAP_BRKPT;
     call(__NR_ptrace, PTRACE_SETOPTIONS, thread, 0, PTRACE_O_EXITKILL | PTRACE_O_TRACECLONE);
     if (!breakpoint) signal = 0;
   } else if (signal == SIGSYS && turned_into_enosys(thread)) {

@@ -91,7 +91,8 @@ public final class Workstation implements Platform, Screen.Window {
 
   @Override
   public synchronized Field field() throws IOException, JSONException {
-    if (field == null) field = new Field(this, setup.optLong("kept_bytes", Field.KEPT_BYTES));
+    if (field == null)
+      field = new Field(this, setup.optLong("kept_bytes", Field.KEPT_BYTES));
     return field;
   }
 
@@ -147,7 +148,8 @@ public final class Workstation implements Platform, Screen.Window {
     @Override
     public List<Document> children() throws IOException {
       File[] files = file.listFiles();
-      if (files == null) throw new IOException("it is gone");
+      if (files == null)
+        throw new IOException("it is gone");
       List<Document> children = new ArrayList<>();
       for (File child : files) children.add(new LocalFile(child));
       return children;

@@ -10,7 +10,10 @@ from libsadapt.errors import BuildError
 # ExecuTorch's wheel has no licences for what is linked into it. PyTorch's has, for the same.
 INSIDE_EXECUTORCH = ("XNNPACK", "cpuinfo", "pthreadpool", "FP16", "FXdiv", "flatbuffers")
 GLIBC, GCC = "libc6-arm64-cross", "libstdc++6-arm64-cross"
-GLIBC_FILES = ("libsadapt_loader.so", *(f"libgnu_{part}.so" for part in ("c", "m", "dl", "pthread")))
+GLIBC_FILES = (
+    "libsadapt_loader.so",
+    *(f"libgnu_{part}.so" for part in ("c", "m", "dl", "pthread")),
+)
 GCC_FILES = ("libgnu_stdcxx.so", "libgnu_gcc_s.so")
 DEBIAN_TEXTS = Path("/usr/share/common-licenses")
 

@@ -41,8 +41,10 @@ public final class FieldActivity extends Activity implements Screen.Window {
     setContentView(page);
     RetrainingJob.schedule(getApplicationContext());
     // A restored activity is given its first intent again, whose files have been answered.
-    boolean fromRecents = (getIntent().getFlags() & Intent.FLAG_ACTIVITY_LAUNCHED_FROM_HISTORY) != 0;
-    if (saved == null && !fromRecents) open(filesOf(getIntent()), 0);
+    boolean fromRecents =
+        (getIntent().getFlags() & Intent.FLAG_ACTIVITY_LAUNCHED_FROM_HISTORY) != 0;
+    if (saved == null && !fromRecents)
+      open(filesOf(getIntent()), 0);
   }
 
   @Override
@@ -62,7 +64,8 @@ public final class FieldActivity extends Activity implements Screen.Window {
     page.run("goBack()", new ValueCallback<String>() {
       @Override
       public void onReceiveValue(String wentBack) {
-        if (!"true".equals(wentBack)) moveTaskToBack(true);
+        if (!"true".equals(wentBack))
+          moveTaskToBack(true);
       }
     });
   }
@@ -109,7 +112,8 @@ public final class FieldActivity extends Activity implements Screen.Window {
         try {
           startActivityForResult(picker, purpose);
         } catch (ActivityNotFoundException absent) {
-          Toast.makeText(FieldActivity.this, "This phone has no file picker.", Toast.LENGTH_LONG).show();
+          Toast.makeText(FieldActivity.this, "This phone has no file picker.", Toast.LENGTH_LONG)
+              .show();
         }
       }
     });
@@ -117,7 +121,8 @@ public final class FieldActivity extends Activity implements Screen.Window {
 
   @Override
   protected void onActivityResult(final int purpose, int result, final Intent choice) {
-    if (result != RESULT_OK || choice == null) return;
+    if (result != RESULT_OK || choice == null)
+      return;
     if (purpose == FILES) {
       open(filesOf(choice), 0);
       return;
@@ -125,8 +130,10 @@ public final class FieldActivity extends Activity implements Screen.Window {
     worker.post(new Runnable() {
       @Override
       public void run() {
-        if (purpose == FOLDER) watch(choice.getData());
-        if (purpose == EXPORT) export(choice.getData());
+        if (purpose == FOLDER)
+          watch(choice.getData());
+        if (purpose == EXPORT)
+          export(choice.getData());
         page.run("refresh()", null);
       }
     });
@@ -137,15 +144,18 @@ public final class FieldActivity extends Activity implements Screen.Window {
     // Android copies a share's EXTRA_STREAM here, to grant access to it.
     ClipData clip = intent.getClipData();
     for (int i = 0; clip != null && i < clip.getItemCount(); i++) {
-      if (clip.getItemAt(i).getUri() != null) files.add(clip.getItemAt(i).getUri());
+      if (clip.getItemAt(i).getUri() != null)
+        files.add(clip.getItemAt(i).getUri());
     }
-    if (files.isEmpty() && intent.getData() != null) files.add(intent.getData());
+    if (files.isEmpty() && intent.getData() != null)
+      files.add(intent.getData());
     return files;
   }
 
   /** One file in each turn of the worker, so that the page's requests are served between. */
   private void open(final List<Uri> files, final int next) {
-    if (next == files.size()) return;
+    if (next == files.size())
+      return;
     worker.post(new Runnable() {
       @Override
       public void run() {
@@ -162,7 +172,8 @@ public final class FieldActivity extends Activity implements Screen.Window {
       getContentResolver().takePersistableUriPermission(tree, reading);
       screen.watch(tree.toString());
       for (UriPermission held : getContentResolver().getPersistedUriPermissions()) {
-        if (held.getUri().equals(tree)) continue;
+        if (held.getUri().equals(tree))
+          continue;
         getContentResolver().releasePersistableUriPermission(held.getUri(), reading);
       }
     } catch (RuntimeException error) {

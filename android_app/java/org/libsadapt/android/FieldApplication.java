@@ -18,7 +18,8 @@ public final class FieldApplication extends Application implements Platform {
 
   /** Reads the history at first use, so it is not for the main thread. */
   synchronized Field field() throws IOException, JSONException {
-    if (field == null) field = new Field(this, Field.KEPT_BYTES);
+    if (field == null)
+      field = new Field(this, Field.KEPT_BYTES);
     return field;
   }
 

@@ -35,7 +35,9 @@ final class PageView extends FrameLayout {
     addView(web);
   }
 
-  /** From Android 15 the window lies under the bars and the cutout, and a WebView cannot be padded. */
+  /**
+   * From Android 15 the window lies under the bars and the cutout, and a WebView cannot be padded.
+   */
   @Override
   public WindowInsets onApplyWindowInsets(WindowInsets insets) {
     setPadding(insets.getSystemWindowInsetLeft(), insets.getSystemWindowInsetTop(),
@@ -47,7 +49,8 @@ final class PageView extends FrameLayout {
   @Override
   protected void onWindowVisibilityChanged(int visibility) {
     super.onWindowVisibilityChanged(visibility);
-    if (web == null) return;
+    if (web == null)
+      return;
     if (visibility == VISIBLE) {
       web.onResume();
     } else {
@@ -60,7 +63,8 @@ final class PageView extends FrameLayout {
     main.post(new Runnable() {
       @Override
       public void run() {
-        if (web != null) web.evaluateJavascript(script, result);
+        if (web != null)
+          web.evaluateJavascript(script, result);
       }
     });
   }

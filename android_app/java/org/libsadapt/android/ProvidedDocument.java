@@ -48,7 +48,8 @@ final class ProvidedDocument extends Document {
   static Document folder(ContentResolver resolver, Uri tree) throws IOException {
     String id = DocumentsContract.getTreeDocumentId(tree);
     List<Document> found = query(resolver, DocumentsContract.buildDocumentUriUsingTree(tree, id));
-    if (found.isEmpty()) throw new IOException("it is gone");
+    if (found.isEmpty())
+      throw new IOException("it is gone");
     return found.get(0);
   }
 
@@ -60,7 +61,8 @@ final class ProvidedDocument extends Document {
     }
     try {
       InputStream stream = resolver.openInputStream(uri);
-      if (stream == null) throw new IOException("its provider has stopped");
+      if (stream == null)
+        throw new IOException("its provider has stopped");
       return stream;
     } catch (RuntimeException error) {
       throw new IOException(error.getMessage(), error);
@@ -75,7 +77,8 @@ final class ProvidedDocument extends Document {
 
   private static List<Document> query(ContentResolver resolver, Uri inTree) throws IOException {
     try (Cursor row = resolver.query(inTree, COLUMNS, null, null, null)) {
-      if (row == null) throw new IOException("it is gone");
+      if (row == null)
+        throw new IOException("it is gone");
       int[] at = new int[COLUMNS.length];
       for (int i = 0; i < at.length; i++) at[i] = row.getColumnIndexOrThrow(COLUMNS[i]);
       List<Document> documents = new ArrayList<>();

@@ -21,7 +21,8 @@ public final class RetrainingJob extends JobService {
   static void schedule(Context context) {
     JobScheduler scheduler = context.getSystemService(JobScheduler.class);
     // Scheduling it again would stop a run, and begin its period anew.
-    if (!scheduler.getAllPendingJobs().isEmpty()) return;
+    if (!scheduler.getAllPendingJobs().isEmpty())
+      return;
     // It has no back-off, which Android refuses for an idle job.
     JobInfo.Builder job = new JobInfo.Builder(ID, new ComponentName(context, RetrainingJob.class));
     job.setRequiresCharging(true).setRequiresDeviceIdle(true).setPersisted(true);
@@ -39,7 +40,8 @@ public final class RetrainingJob extends JobService {
         } catch (IOException | JSONException | InterruptedException error) {
           Log.w("libsadapt", "retraining is left for the next period", error);
         } finally {
-          if (!work.isStopped()) jobFinished(job, false);
+          if (!work.isStopped())
+            jobFinished(job, false);
         }
       }
     }.start();
@@ -48,7 +50,8 @@ public final class RetrainingJob extends JobService {
 
   @Override
   public boolean onStopJob(JobParameters job) {
-    if (running != null) running.stop();
+    if (running != null)
+      running.stop();
     // A periodic job comes again of itself.
     return false;
   }

@@ -18,9 +18,11 @@ public final class DormantWork {
   public void run(Field field) throws IOException, JSONException, InterruptedException {
     boolean more = true;
     while (more && !isStopped()) more = field.workOnFolder();
-    if (isStopped() || !field.adaptIfDue()) return;
+    if (isStopped() || !field.adaptIfDue())
+      return;
     while (!stopped.await(POLL_MILLISECONDS, TimeUnit.MILLISECONDS)) {
-      if (!field.isRetraining()) return;
+      if (!field.isRetraining())
+        return;
     }
     field.cancelRetraining();
   }

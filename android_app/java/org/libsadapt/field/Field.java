@@ -61,7 +61,8 @@ public final class Field {
 
   /** Answers some of the watched folder's new files. Returns whether more are ready. */
   synchronized boolean workOnFolder() throws IOException, JSONException {
-    if (watch == null) return false;
+    if (watch == null)
+      return false;
     boolean more = watch.work();
     learning.follow();
     return more;
@@ -77,8 +78,10 @@ public final class Field {
       state.put("problem", error.getMessage());
     }
     int answers = history.answerCount();
-    if (answers > 0) state.put("latest", history.answerAt(answers - 1).get("id"));
-    if (watch != null) state.put("folder", watch.describe());
+    if (answers > 0)
+      state.put("latest", history.answerAt(answers - 1).get("id"));
+    if (watch != null)
+      state.put("folder", watch.describe());
     state.put("answers", answers).put("decisions", history.decisionCount());
     return state.put("paused", settings.paused()).put("due", learning.isDue());
   }
@@ -101,7 +104,8 @@ public final class Field {
       throws IOException, JSONException {
     JSONObject answer = history.answer(id);
     long kept = answer.optLong("file", -1);
-    if (!spectra.has(kept)) return answer;
+    if (!spectra.has(kept))
+      return answer;
     try (ShotFile file = new ShotFile(spectra.path(kept))) {
       int row = answer.has("averaged") ? file.shots - 1 : answer.getInt("index");
       return answer.put("trace", Trace.of(file, row, from, to));

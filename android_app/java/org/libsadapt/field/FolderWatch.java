@@ -17,7 +17,8 @@ import org.libsadapt.storage.History;
  * <p>Android tells an app nothing of changes in such a folder, so it is listed again and again.
  */
 final class FolderWatch {
-  private static final Pattern SPECTRA = Pattern.compile("(?is).*\\.(libs|txt|csv|tsv|asc|dat|prn|xy)");
+  private static final Pattern SPECTRA =
+      Pattern.compile("(?is).*\\.(libs|txt|csv|tsv|asc|dat|prn|xy)");
   private static final int DEEPEST = 4;
   // A file is whole if it has not changed between listings so far apart, or is so old.
   private static final long SETTLE_MILLISECONDS = 1500, OLD_MILLISECONDS = 10_000;
@@ -45,7 +46,8 @@ final class FolderWatch {
 
   /** Works for a moment. Returns whether more files are ready. */
   boolean work() throws JSONException {
-    if (queue.isEmpty() && now() >= nextListing) list();
+    if (queue.isEmpty() && now() >= nextListing)
+      list();
     for (long end = now() + SLICE_MILLISECONDS; !queue.isEmpty() && now() < end;) {
       Found file = queue.remove();
       try {
@@ -62,7 +64,8 @@ final class FolderWatch {
   JSONObject describe() throws JSONException {
     String shown = problem;
     for (Found file : unanswered.values()) {
-      if (shown == null) shown = file.problem;
+      if (shown == null)
+        shown = file.problem;
     }
     JSONObject facts = new JSONObject().put("name", name).put("waiting", unanswered.size());
     return facts.put("ignored", ignored).putOpt("problem", shown);
@@ -85,7 +88,8 @@ final class FolderWatch {
     for (Found listed : files) {
       Found file = before.containsKey(listed.mark) ? before.get(listed.mark) : listed;
       unanswered.put(file.mark, file);
-      if (file.readyAt <= now()) queue.add(file);
+      if (file.readyAt <= now())
+        queue.add(file);
     }
     long took = now() - start;
     nextListing = now() + REST_PER_LISTING * Math.max(0, took - FREE_LISTING_MILLISECONDS);
@@ -94,14 +98,16 @@ final class FolderWatch {
   private void gather(Document folder, String prefix, int depth, List<Found> files)
       throws IOException {
     for (Document child : folder.children()) {
-      if (child.name.startsWith(".")) continue;
+      if (child.name.startsWith("."))
+        continue;
       if (child.isFolder && depth < DEEPEST) {
         gather(child, prefix + child.name + "/", depth + 1, files);
       } else if (child.isFolder || !SPECTRA.matcher(child.name).matches()) {
         ignored++;
       } else {
         Found file = new Found(child, prefix + child.name);
-        if (!history.hasFile(file.mark)) files.add(file);
+        if (!history.hasFile(file.mark))
+          files.add(file);
       }
     }
   }

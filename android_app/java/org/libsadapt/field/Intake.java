@@ -56,12 +56,14 @@ final class Intake {
   void take(Document document, String source, String listing) throws IOException, JSONException {
     Session session = supervisor.session();
     List<String> marks = new ArrayList<>();
-    if (listing != null) marks.add(listing);
+    if (listing != null)
+      marks.add(listing);
     try {
       String content = copy(document);
       marks.add(content);
       boolean fresh = listing == null || !history.hasFile(content);
-      if (fresh) answer(session, source);
+      if (fresh)
+        answer(session, source);
       history.commitFile(marks, fresh);
     } catch (Unusable fault) {
       history.addAnswer(refusal(session, source, fault.getMessage()));
@@ -76,7 +78,7 @@ final class Intake {
     MessageDigest digest = digestOf(document.name + "/");
     long limit = spectra.limitBytes();
     try (InputStream from = new DigestInputStream(document.open(), digest);
-         FileOutputStream to = new FileOutputStream(spectra.incoming())) {
+        FileOutputStream to = new FileOutputStream(spectra.incoming())) {
       if (document.size > limit || Disk.copy(from, to, limit + 1) > limit) {
         throw new Unusable("it is larger than " + (limit >> 20) + " MiB");
       }
@@ -128,7 +130,8 @@ final class Intake {
       throws IOException, JSONException {
     SimpleDateFormat time = new SimpleDateFormat("yyyy-MM-dd'T'HH:mm:ss.SSS'Z'", Locale.ROOT);
     time.setTimeZone(TimeZone.getTimeZone("UTC"));
-    JSONObject entry = new JSONObject(session.ask(request("status")), new String[] {"model", "generation"});
+    JSONObject entry =
+        new JSONObject(session.ask(request("status")), new String[] {"model", "generation"});
     entry.put("time", time.format(new Date())).put("source", source).put("index", 0);
     return entry.put("status", "refused").put("error", cause);
   }

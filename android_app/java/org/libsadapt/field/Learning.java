@@ -38,7 +38,8 @@ final class Learning {
       history.addDecision(decisions.getJSONObject(i).put("model", status.get("model")));
     }
     // One that died with its runtime is still due.
-    if (ordered != session) ordered = null;
+    if (ordered != session)
+      ordered = null;
     if (ordered != null && !status.getBoolean("adapting")) {
       settings.setAdaptedAt(orderedAt);
       ordered = null;
@@ -53,7 +54,8 @@ final class Learning {
 
   /** Returns false if one is running already. */
   boolean adapt() throws IOException, JSONException {
-    if (follow().getBoolean("retraining")) return false;
+    if (follow().getBoolean("retraining"))
+      return false;
     Session session = supervisor.session();
     session.ask(request("adapt").put("background", true));
     ordered = session;
@@ -62,7 +64,8 @@ final class Learning {
   }
 
   void cancel() throws IOException, JSONException {
-    if (!follow().getBoolean("retraining")) return;
+    if (!follow().getBoolean("retraining"))
+      return;
     Session session = ordered;
     ordered = null;
     Supervisor.hold(session, true);
@@ -70,7 +73,8 @@ final class Learning {
   }
 
   void pause(boolean paused) throws IOException, JSONException {
-    if (paused) cancel();
+    if (paused)
+      cancel();
     Supervisor.hold(supervisor.session(), paused);
     settings.setPaused(paused);
   }
@@ -86,7 +90,8 @@ final class Learning {
   /** Labels an answer's shot, or all the shots of its spot. Returns how many were of use. */
   int label(JSONObject answer, String label) throws IOException, JSONException {
     long id = answer.optLong("file", -1);
-    if (!spectra.has(id)) throw new IOException("this answer's spectrum is not kept");
+    if (!spectra.has(id))
+      throw new IOException("this answer's spectrum is not kept");
     int used = 0;
     try (ShotFile file = new ShotFile(spectra.path(id))) {
       int first = file.oneSpot ? 0 : answer.getInt("index");
@@ -94,7 +99,8 @@ final class Learning {
           first, file.oneSpot ? file.shots : first + 1);
       while (shots.hasNext()) used += shots.next().getInt("used");
     }
-    if (used == 0) throw new IOException("this shot is too poor to learn from");
+    if (used == 0)
+      throw new IOException("this shot is too poor to learn from");
     history.addLabel(answer.getLong("spot"), label);
     return used;
   }

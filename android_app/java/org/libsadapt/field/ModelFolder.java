@@ -24,7 +24,8 @@ final class ModelFolder {
   /** Copies it at first use, and after an update that brings another model. */
   File unpacked() throws IOException, JSONException {
     File id = new File(folder, ID);
-    if (id.exists() && new String(Disk.read(id), UTF_8).equals(text(ID))) return folder;
+    if (id.exists() && new String(Disk.read(id), UTF_8).equals(text(ID)))
+      return folder;
     discard();
     Disk.folder(folder);
     Iterator<String> names = new JSONObject(text(MANIFEST)).getJSONObject("files").keys();

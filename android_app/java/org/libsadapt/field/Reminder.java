@@ -59,11 +59,15 @@ final class Reminder {
     for (int i = history.answerCount() - 1; i >= 0 && room > 0; i--) {
       JSONObject answer = history.answerAt(i);
       // Learning again from what came before a rollback would undo it.
-      if (answer.getLong("id") < settings.rolledBackAt()) break;
-      if (!answer.has("file")) continue;
+      if (answer.getLong("id") < settings.rolledBackAt())
+        break;
+      if (!answer.has("file"))
+        continue;
       long file = answer.getLong("file");
-      if (!spectra.has(file) || !answer.get("model").equals(session.hello.get("model"))) break;
-      if (!firsts.isEmpty() && firsts.getFirst().getLong("file") == file) firsts.removeFirst();
+      if (!spectra.has(file) || !answer.get("model").equals(session.hello.get("model")))
+        break;
+      if (!firsts.isEmpty() && firsts.getFirst().getLong("file") == file)
+        firsts.removeFirst();
       firsts.addFirst(answer);
       room--;
     }
@@ -83,14 +87,16 @@ final class Reminder {
 
     void add(ShotFile file, int row) throws IOException, JSONException {
       boolean full = rows.size() >= Shots.FRAME_BYTES || positions.length() == Shots.FRAME_ROWS;
-      if (full || !Arrays.equals(axis, file.axis)) send();
+      if (full || !Arrays.equals(axis, file.axis))
+        send();
       axis = file.axis;
       rows.write(file.rows(row, 1));
       positions.put(file.oneSpot ? row : -1);
     }
 
     void send() throws IOException, JSONException {
-      if (rows.size() == 0) return;
+      if (rows.size() == 0)
+        return;
       session.setAxis(axis);
       session.ask(request("answer").put("shots", positions), rows.toByteArray());
       rows.reset();

@@ -39,7 +39,9 @@ final class Shots {
     JSONArray positions = new JSONArray();
     for (; row < first + count; row++) positions.put(file.oneSpot ? row : -1);
     boolean asSpot = request.optBoolean("spot");
-    request.put("shots", positions).put("index", asSpot ? 0 : first).put("more", asSpot && hasNext());
+    request.put("shots", positions)
+        .put("index", asSpot ? 0 : first)
+        .put("more", asSpot && hasNext());
     return session.ask(request, file.rows(first, count));
   }
 }

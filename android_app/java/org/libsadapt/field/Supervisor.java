@@ -32,9 +32,11 @@ final class Supervisor {
   }
 
   Session session() throws IOException, JSONException {
-    if (session != null && session.isAlive()) return session;
+    if (session != null && session.isAlive())
+      return session;
     stop();
-    if (failure != null && System.nanoTime() - failedAt < RETRY_NANOSECONDS) throw failure;
+    if (failure != null && System.nanoTime() - failedAt < RETRY_NANOSECONDS)
+      throw failure;
     try {
       session = start();
       prepare();
@@ -49,7 +51,8 @@ final class Supervisor {
   }
 
   void stop() {
-    if (session != null) session.close();
+    if (session != null)
+      session.close();
     session = null;
   }
 

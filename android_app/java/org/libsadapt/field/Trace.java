@@ -29,15 +29,18 @@ final class Trace {
     Arrays.fill(most, Double.NEGATIVE_INFINITY);
     for (int i = 0; i < file.channels; i++) {
       double nanometres = axis.get(i), value = values.get(i);
-      if (nanometres < first || nanometres > last || !(Math.abs(value) <= Float.MAX_VALUE)) continue;
+      if (nanometres < first || nanometres > last || !(Math.abs(value) <= Float.MAX_VALUE))
+        continue;
       int column = Math.min(COLUMNS - 1, (int) ((nanometres - first) / (last - first) * COLUMNS));
-      if (value > most[column]) place[column] = nanometres;
+      if (value > most[column])
+        place[column] = nanometres;
       least[column] = Math.min(least[column], value);
       most[column] = Math.max(most[column], value);
     }
     JSONArray points = new JSONArray();
     for (int column = 0; column < COLUMNS; column++) {
-      if (least[column] > most[column]) continue;
+      if (least[column] > most[column])
+        continue;
       points.put(new JSONArray().put(place[column]).put(least[column]).put(most[column]));
     }
     return points;

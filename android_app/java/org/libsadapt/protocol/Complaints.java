@@ -25,7 +25,8 @@ final class Complaints extends Thread {
   public void run() {
     try (BufferedReader lines = new BufferedReader(new InputStreamReader(errors, UTF_8))) {
       for (String line; (line = lines.readLine()) != null;) {
-        if (line.startsWith(ERROR) || !last.startsWith(ERROR)) last = line;
+        if (line.startsWith(ERROR) || !last.startsWith(ERROR))
+          last = line;
       }
     } catch (IOException closed) {
       // The runtime was ended from this side, and has no more to say.

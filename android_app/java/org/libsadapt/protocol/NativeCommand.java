@@ -19,7 +19,8 @@ public final class NativeCommand {
     String[] names = folder.list();
     StringBuilder preloaded = new StringBuilder();
     for (String name : names == null ? new String[0] : names) {
-      if (name.startsWith(RENAMED)) preloaded.append(name).append(' ');
+      if (name.startsWith(RENAMED))
+        preloaded.append(name).append(' ');
     }
     return Arrays.asList(new File(folder, "libsadapt_launcher.so").getPath(),
         new File(folder, "libsadapt_loader.so").getPath(), "--inhibit-cache", "--library-path",

@@ -61,13 +61,15 @@ public final class Session implements Closeable {
     } catch (IOException | JSONException error) {
       throw new IOException(ending(), error);
     }
-    if (reply.has("error")) throw new Refusal(reply.getString("error"));
+    if (reply.has("error"))
+      throw new Refusal(reply.getString("error"));
     return reply;
   }
 
   /** Sets the axis of the spectra that follow: f64 wavelengths in nm. */
   public void setAxis(byte[] wavelengths) throws IOException, JSONException {
-    if (Arrays.equals(wavelengths, axis)) return;
+    if (Arrays.equals(wavelengths, axis))
+      return;
     axis = null;
     ask(request("axis"), wavelengths);
     axis = wavelengths;
@@ -105,7 +107,8 @@ public final class Session implements Closeable {
   }
 
   private byte[] readBytes(int count) throws IOException {
-    if (count < 0 || count > LARGEST_REPLY) throw new IOException("not a frame");
+    if (count < 0 || count > LARGEST_REPLY)
+      throw new IOException("not a frame");
     byte[] bytes = new byte[count];
     replies.readFully(bytes);
     return bytes;

@@ -19,8 +19,10 @@ final class AxisCheck {
     double risen = 0, fallen = 0;
     for (int i = 0; i < sizes.length; i++) {
       double step = axis[i + 1] - axis[i];
-      if (step > 0) rising++;
-      if (step < 0) falling++;
+      if (step > 0)
+        rising++;
+      if (step < 0)
+        falling++;
       risen += Math.max(step, 0);
       fallen += Math.max(-step, 0);
       sizes[i] = Math.abs(step);
@@ -35,9 +37,11 @@ final class AxisCheck {
     double usualStep = sorted(sizes)[sizes.length / 2];
     refuseStrays(columns, usualStep);
 
-    String span = String.format(Locale.ROOT, "its first column runs from %.6g to %.6g", least, most);
+    String span =
+        String.format(Locale.ROOT, "its first column runs from %.6g to %.6g", least, most);
     boolean counting = least < LEAST_MIDDLE && usualStep == Math.rint(usualStep);
-    if (counting) throw new Unusable(span + ", like pixel numbers. Export wavelengths in nm");
+    if (counting)
+      throw new Unusable(span + ", like pixel numbers. Export wavelengths in nm");
     if (!(least > 0 && middle >= LEAST_MIDDLE && middle <= MOST_MIDDLE)
         || OTHER_UNIT.matcher(columns.heading()).find()) {
       throw new Unusable(span + ", and is not wavelengths in nm. Export it in nm");

@@ -28,8 +28,10 @@ final class Columns {
         run.add(new double[] {row[0], row[1], i});
       } else if (i == text.length || !isRemark(i, row)) {
         List<double[]> shorter = run.size() > longest.size() ? longest : run;
-        if (shorter != run) longest = run;
-        if (shorter.size() >= LEAST_ROWS) rival = (int) shorter.get(0)[2];
+        if (shorter != run)
+          longest = run;
+        if (shorter.size() >= LEAST_ROWS)
+          rival = (int) shorter.get(0)[2];
         run = new ArrayList<>();
       }
     }
@@ -55,7 +57,8 @@ final class Columns {
   String heading() {
     for (int i = line[0] - 1; i >= 0; i--) {
       List<String> cells = notation.cells(text[i]);
-      if (!cells.isEmpty()) return text[i];
+      if (!cells.isEmpty())
+        return text[i];
     }
     return "";
   }
@@ -64,7 +67,8 @@ final class Columns {
   void requireWhole(double usualStep) throws Unusable {
     int first = line[0], last = line[line.length - 1];
     for (int i = 0; i < text.length; i++) {
-      if (i >= first && i <= last) continue;
+      if (i >= first && i <= last)
+        continue;
       double end = wavelength[i < first ? 0 : line.length - 1];
       List<String> cells = notation.cells(text[i]);
       Double start = cells.isEmpty() ? null : notation.value(cells.get(0));

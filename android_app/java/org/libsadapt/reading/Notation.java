@@ -37,7 +37,8 @@ final class Notation {
     List<String> cells = new ArrayList<>();
     for (String piece : delimiter.split(line)) {
       String cell = bare(piece);
-      if (!cell.isEmpty() || !cells.isEmpty()) cells.add(cell);
+      if (!cell.isEmpty() || !cells.isEmpty())
+        cells.add(cell);
     }
     while (!cells.isEmpty() && cells.get(cells.size() - 1).isEmpty()) {
       cells.remove(cells.size() - 1);
@@ -51,7 +52,8 @@ final class Notation {
     double[] values = new double[cells.size()];
     for (int i = 0; i < values.length; i++) {
       Double value = value(cells.get(i));
-      if (value == null) return null;
+      if (value == null)
+        return null;
       values[i] = value;
     }
     return values;
@@ -64,9 +66,12 @@ final class Notation {
     }
     StringBuilder plain = new StringBuilder();
     for (char letter : cell.toCharArray()) {
-      if (letter == mark) plain.append('.');
-      if (letter == '\u2212') plain.append('-');
-      if ("0123456789+-eE".indexOf(letter) >= 0) plain.append(letter);
+      if (letter == mark)
+        plain.append('.');
+      if (letter == '\u2212')
+        plain.append('-');
+      if ("0123456789+-eE".indexOf(letter) >= 0)
+        plain.append(letter);
     }
     return Double.valueOf(plain.toString());
   }

@@ -90,6 +90,7 @@ public final class ShotFile implements Closeable {
   }
 
   private static void require(boolean holds, String otherwise) throws Unusable {
-    if (!holds) throw new Unusable(otherwise);
+    if (!holds)
+      throw new Unusable(otherwise);
   }
 }

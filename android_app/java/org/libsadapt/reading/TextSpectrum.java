@@ -24,17 +24,21 @@ public final class TextSpectrum {
     Unusable objection = null;
     for (Notation notation : likeliest(lines)) {
       Columns columns = new Columns(lines, notation);
-      if (columns.line.length < Columns.LEAST_ROWS) continue;
+      if (columns.line.length < Columns.LEAST_ROWS)
+        continue;
       try {
         AxisCheck.check(columns);
       } catch (Unusable fault) {
-        if (objection == null || isNanometres(columns)) objection = fault;
+        if (objection == null || isNanometres(columns))
+          objection = fault;
         continue;
       }
-      if (chosen != null && !chosen.sameAs(columns)) throw ambiguity(chosen, columns);
+      if (chosen != null && !chosen.sameAs(columns))
+        throw ambiguity(chosen, columns);
       chosen = columns;
     }
-    if (chosen == null) throw objection != null ? objection : noColumns(lines);
+    if (chosen == null)
+      throw objection != null ? objection : noColumns(lines);
     return ShotFile.encode(chosen.wavelength, chosen.intensity);
   }
 
@@ -43,10 +47,12 @@ public final class TextSpectrum {
       throw new Unusable("it is not a .libs file, nor text in UTF-8 or ASCII. Save it as CSV");
     }
     String[] lines = text.split("\r\n|\n|\r", ShotFile.MOST_CHANNELS + 1);
-    if (lines.length > ShotFile.MOST_CHANNELS) throw new Unusable("it has over 524,288 lines");
+    if (lines.length > ShotFile.MOST_CHANNELS)
+      throw new Unusable("it has over 524,288 lines");
     for (int i = 0; i < lines.length; i++) {
       // No row is so long, and the patterns need not work through it.
-      if (lines[i].length() > LONGEST_LINE) lines[i] = lines[i].substring(0, LONGEST_LINE) + "...";
+      if (lines[i].length() > LONGEST_LINE)
+        lines[i] = lines[i].substring(0, LONGEST_LINE) + "...";
     }
     return lines;
   }
@@ -59,11 +65,13 @@ public final class TextSpectrum {
     for (int n = 0; n < rows.length; n++) {
       for (String line : sample(lines)) {
         double[] row = notations.get(n).row(line);
-        if (row != null && row.length == 2) most = Math.max(most, ++rows[n]);
+        if (row != null && row.length == 2)
+          most = Math.max(most, ++rows[n]);
       }
     }
     for (int n = 0; n < rows.length; n++) {
-      if (rows[n] >= 0.9 * most) likeliest.add(notations.get(n));
+      if (rows[n] >= 0.9 * most)
+        likeliest.add(notations.get(n));
     }
     return likeliest;
   }
@@ -71,7 +79,8 @@ public final class TextSpectrum {
   private static List<String> sample(String[] lines) {
     List<String> filled = new ArrayList<>(), sample = new ArrayList<>();
     for (String line : lines) {
-      if (!line.trim().isEmpty()) filled.add(line);
+      if (!line.trim().isEmpty())
+        filled.add(line);
     }
     int stride = filled.size() / SAMPLED_LINES + 1;
     for (int i = 0; i < filled.size(); i += stride) sample.add(filled.get(i));
@@ -92,7 +101,8 @@ public final class TextSpectrum {
 
   private static Unusable noColumns(String[] lines) {
     List<String> sample = sample(lines);
-    if (sample.isEmpty()) return new Unusable("it is empty");
+    if (sample.isEmpty())
+      return new Unusable("it is empty");
     for (Notation notation : Notation.all()) {
       double[] row = notation.row(sample.get(sample.size() / 2));
       if (row != null && row.length > 2) {

@@ -18,7 +18,8 @@ public final class Disk {
     long copied = 0;
     while (copied < limit) {
       int count = from.read(block, 0, (int) Math.min(block.length, limit - copied));
-      if (count < 0) break;
+      if (count < 0)
+        break;
       to.write(block, 0, count);
       copied += count;
     }
@@ -49,11 +50,13 @@ public final class Disk {
   }
 
   public static void rename(File from, File to) throws IOException {
-    if (!from.renameTo(to)) throw new IOException(to + " could not be written");
+    if (!from.renameTo(to))
+      throw new IOException(to + " could not be written");
   }
 
   public static File folder(File path) throws IOException {
-    if (!path.mkdirs() && !path.isDirectory()) throw new IOException(path + " could not be made");
+    if (!path.mkdirs() && !path.isDirectory())
+      throw new IOException(path + " could not be made");
     return path;
   }
 

@@ -34,13 +34,15 @@ public final class History {
       @Override
       public boolean take(long position, String kind, String json)
           throws IOException, JSONException {
-        if (kind.equals("answer")) return !uncommitted.add(position);
+        if (kind.equals("answer"))
+          return !uncommitted.add(position);
         absorb(position, kind, new JSONObject(json));
         return true;
       }
     });
     uncommitted.clear();
-    if (journal.end() == 0) commit("format", new JSONObject().put("format", FORMAT));
+    if (journal.end() == 0)
+      commit("format", new JSONObject().put("format", FORMAT));
   }
 
   private void absorb(long position, String kind, JSONObject fields)
@@ -52,7 +54,8 @@ public final class History {
     } else if (kind.equals("file")) {
       JSONArray marks = fields.getJSONArray("marks");
       for (int i = 0; i < marks.length(); i++) fileMarks.add(marks.getString(i));
-      if (fields.getBoolean("spectra")) lastLesson = position;
+      if (fields.getBoolean("spectra"))
+        lastLesson = position;
     } else if (kind.equals("label")) {
       labels.put(fields.getLong("spot"), fields.getString("label"));
       lastLesson = position;
@@ -95,7 +98,8 @@ public final class History {
 
   /** Does nothing if it has this decision already. */
   public void addDecision(JSONObject decision) throws IOException, JSONException {
-    if (!decisionMarks.contains(markOf(decision))) commit("decision", decision);
+    if (!decisionMarks.contains(markOf(decision)))
+      commit("decision", decision);
   }
 
   private static String markOf(JSONObject decision) throws JSONException {
@@ -121,7 +125,8 @@ public final class History {
 
   public JSONObject answer(long id) throws IOException, JSONException {
     int index = Collections.binarySearch(answers, id);
-    if (index < 0) throw new IOException("there is no such answer");
+    if (index < 0)
+      throw new IOException("there is no such answer");
     return answerAt(index);
   }
 

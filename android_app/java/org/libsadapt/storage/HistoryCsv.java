@@ -68,12 +68,16 @@ public final class HistoryCsv {
   }
 
   private static String format(Object value) {
-    if (value instanceof Boolean) return (Boolean) value ? "1" : "0";
-    if (value instanceof Number) return value.toString();
-    if (!(value instanceof String)) return "";
+    if (value instanceof Boolean)
+      return (Boolean) value ? "1" : "0";
+    if (value instanceof Number)
+      return value.toString();
+    if (!(value instanceof String))
+      return "";
     String text = (String) value;
     // A spreadsheet would run such a name as a formula.
-    if (FORMULA.matcher(text).lookingAt() && !NUMBER.matcher(text).matches()) text = "'" + text;
+    if (FORMULA.matcher(text).lookingAt() && !NUMBER.matcher(text).matches())
+      text = "'" + text;
     return NEEDS_QUOTES.matcher(text).find() ? '"' + text.replace("\"", "\"\"") + '"' : text;
   }
 }

@@ -34,8 +34,8 @@ final class Journal {
   Journal(File path, Reader reader) throws IOException, JSONException {
     file = new RandomAccessFile(path, "rw");
     // One character for each byte, so that lengths are positions.
-    try (BufferedReader text = new BufferedReader(
-             new InputStreamReader(new FileInputStream(path), ISO_8859_1))) {
+    try (BufferedReader text =
+             new BufferedReader(new InputStreamReader(new FileInputStream(path), ISO_8859_1))) {
       long position = 0, length = file.length();
       for (String raw; (raw = text.readLine()) != null; position += raw.length() + 1) {
         String[] line = open(raw.getBytes(ISO_8859_1));
@@ -68,7 +68,8 @@ final class Journal {
   /** Adds a line, and puts it on storage after those before it. If it throws, none counts. */
   long commit(String kind, JSONObject fields) throws IOException {
     try {
-      if (end > committed) file.getFD().sync();
+      if (end > committed)
+        file.getFD().sync();
       long position = add(kind, fields);
       file.getFD().sync();
       committed = end;
@@ -81,7 +82,8 @@ final class Journal {
   /** Drops the lines that were added since the last commit. */
   void abandon() throws IOException {
     end = committed;
-    if (file.length() > end) file.setLength(end);
+    if (file.length() > end)
+      file.setLength(end);
   }
 
   JSONObject read(long position) throws IOException, JSONException {
@@ -91,9 +93,11 @@ final class Journal {
       file.readFully(bytes);
       int length = 0;
       while (length < bytes.length && bytes[length] != '\n') length++;
-      if (length == size) continue;
+      if (length == size)
+        continue;
       String[] line = open(Arrays.copyOf(bytes, length));
-      if (line == null) throw new IOException("the history is damaged; open the app again");
+      if (line == null)
+        throw new IOException("the history is damaged; open the app again");
       return new JSONObject(line[1]);
     }
   }
@@ -101,8 +105,10 @@ final class Journal {
   /** An intact line's kind and JSON, or null. */
   private static String[] open(byte[] line) {
     int start = CHECK_DIGITS + 1;
-    if (line.length <= start) return null;
-    if (!check(line, start).equals(new String(line, 0, CHECK_DIGITS, UTF_8))) return null;
+    if (line.length <= start)
+      return null;
+    if (!check(line, start).equals(new String(line, 0, CHECK_DIGITS, UTF_8)))
+      return null;
     return new String(line, start, line.length - start, UTF_8).split(" ", 2);
   }
 

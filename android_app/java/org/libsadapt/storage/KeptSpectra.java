@@ -18,7 +18,8 @@ public final class KeptSpectra {
     this.limitBytes = limitBytes;
     for (File file : Disk.list(folder)) {
       String number = file.getName().replace(SUFFIX, "");
-      if (number.matches("[0-9]{1,18}")) note(Long.parseLong(number));
+      if (number.matches("[0-9]{1,18}"))
+        note(Long.parseLong(number));
     }
   }
 

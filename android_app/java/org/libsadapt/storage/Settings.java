@@ -18,7 +18,8 @@ public final class Settings {
   public Settings(File path) throws IOException {
     this.path = path;
     try {
-      if (path.exists()) fields = new JSONObject(new String(Disk.read(path), UTF_8));
+      if (path.exists())
+        fields = new JSONObject(new String(Disk.read(path), UTF_8));
     } catch (JSONException damaged) {
       // The defaults lose no answer, and the screen shows them.
     }
