@@ -11,7 +11,8 @@ from libsadapt.simulation.instrument import Instrument
 from libsadapt.simulation.plasma import Plasma
 from libsadapt.simulation.rocks import atomic_fractions
 
-MARS = "Ca II 393.37, Mg II 279.55, Si I 288.16, Al I 396.15, Fe II 274.93, O I 777.19, Na I 589.00"
+# Oxygen's 777 nm is a triplet that these instruments do not part.
+MARS = "Ca II 393.37, Mg II 279.55, Si I 288.16, Al I 396.15, Fe II 274.93, O I 777, Na I 589.00"
 
 
 def elements(lines):
@@ -33,7 +34,8 @@ def elements(lines):
 def test_instrument_files_get_their_well_known_lines(shared, pattern, expected):
     spectra = read(*sorted((shared / "data/instrument_files").glob(pattern)))
     lines = name_lines(spectra.wavelength, spectra.rows().mean(axis=0))
-    assert set(expected.split(", ")) <= set(map(str, lines))
+    for name in expected.split(", "):
+        assert any(str(line).startswith(name) for line in lines), name
     assert not elements(lines) & {"Co", "Mo", "Pb", "V", "Zn", "Rb", "F", "P"}
 
 

@@ -31,7 +31,6 @@ RESPONSE_SPAN = 0.2
 MOST_OFFSET_NM = 0.8
 LEAST_SCORE = 0.15
 LEAST_NAMED = 0.15
-MOST_NAMES = 80
 NAMES_CAPTION = (
     "Drag to zoom, which shows more names; double-click to see all. Lines are named by their "
     "pattern, with NIST's wavelengths in air, in nm. A name is a suggestion, not an assay."
@@ -100,7 +99,7 @@ def name_lines(wavelength: Doubles, intensity: Array) -> list[NamedLine]:
                 float(peaks.top[peak]),
             )
             named.setdefault(str(found), found)
-    return list(named.values())[:MOST_NAMES]
+    return list(named.values())
 
 
 @cache

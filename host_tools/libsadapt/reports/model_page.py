@@ -103,8 +103,8 @@ def _worded(value: object) -> str:
             return f"{value:,}"
         case float():
             return f"{value:g}" if value == round(value, 2) else number(value)
-        case ((_, _), *_) as spans:
-            return ", ".join(f"{low:g}–{high:g}" for low, high in spans) + " nm"
+        case ((_, _), *_):
+            return ", ".join(f"{low:g}–{high:g}" for low, high in np.array(value)) + " nm"
         case tuple() | list():
             return ", ".join(map(_worded, value))
     return str(value)

@@ -125,9 +125,9 @@ def _files(recordings: Sequence[Recording]) -> Table:
         )
     head = ("File", "Format", "Spectra", "Axis", "Labels", "Notes")
     used = [column for column in range(len(head)) if any(row[column] for row in rows)]
-    head, *rows = (tuple(row[column] for column in used) for row in (head, *rows))
+    names, *cells = ([row[column] for column in used] for row in (head, *rows))
     cut = len(recordings) > MOST_FILES
-    return Table("Files", head, rows, f"The first {MOST_FILES:,}." if cut else "")
+    return Table("Files", names, cells, f"The first {MOST_FILES:,}." if cut else "")
 
 
 def _labels(sets: Sequence[Spectra]) -> list[Table]:

@@ -25,4 +25,4 @@ def chemcam_axis() -> Doubles:
     """Three detectors of 2,048 channels with gaps between them, close to ChemCam's."""
     place = np.linspace(-1, 1, 2048)
     curves = [np.polyfit((-1, 0, 1), detector, 2) for detector in CHEMCAM_DETECTORS]
-    return np.concatenate([np.polyval(curve, place) for curve in curves]).round(5)
+    return np.array([np.polyval(curve, place) for curve in curves], np.float64).ravel().round(5)

@@ -55,8 +55,8 @@ class Plasma:
         # Recombination fills in most of the fall that bremsstrahlung alone has towards the blue.
         fall = 0.1 * PHOTON_EV_NM / BOLTZMANN_EV / self.kelvin
         level = self.electrons / USUAL_ELECTRONS * (USUAL_KELVIN / self.kelvin) ** 0.5
-        light: Floats = np.exp(math.log(600 * level) - fall / wavelength) / wavelength
-        return light
+        light = np.exp(math.log(600 * level) - fall / wavelength) / wavelength
+        return light.astype(np.float32, copy=False)
 
 
 class Emitter:
