@@ -5,8 +5,6 @@ from torch import Tensor, nn
 
 from libsadapt_models.affine import affine
 
-STEPS = 32
-
 
 class NmfProjection(nn.Module):
     """Non-negative least squares in a fixed number of steps: [N, bins] to [N, rank] scores.
@@ -26,7 +24,7 @@ class NmfProjection(nn.Module):
         [[0.0, 4.0]]
     """
 
-    def __init__(self, basis: Tensor, stiffness: float = 0.3, steps: int = STEPS) -> None:
+    def __init__(self, basis: Tensor, stiffness: float = 0.3, steps: int = 16) -> None:
         super().__init__()
         self.steps = steps
         gram = basis.double() @ basis.double().T

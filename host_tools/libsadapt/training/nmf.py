@@ -20,6 +20,8 @@ BASIS_ROWS = 500
 ITERATIONS = 80
 # A larger rank has to explain this much more of the held-out variance.
 RANK_TOLERANCE = 0.01
+STEPS = (8, 12, 16, 24)
+SCORE_TOLERANCE = 0.01
 STIFFNESSES = (0.01, 0.02, 0.05, 0.1, 0.2, 0.5)
 
 
@@ -28,9 +30,18 @@ def fit_nmf(spectra: Floats, sample: Indices, rng: np.random.Generator) -> NmfPr
     rank = choose_rank(spectra, sample, rng)
     spectra = spectra[thin(sample, BASIS_ROWS, rng)]
     basis = _basis(spectra, rank)
-    exact = _scores(basis, spectra[:100])
-    candidates = [NmfProjection(torch.from_numpy(basis), each) for each in STIFFNESSES]
-    return min(candidates, key=lambda each: np.abs(through(each, spectra[:100]) - exact).mean())
+    tried = spectra[:: 1 + len(spectra) // 100]
+    exact = _scores(basis, tried)
+
+    def error(projection: NmfProjection) -> float:
+        return float(np.linalg.norm(through(projection, tried) - exact) / np.linalg.norm(exact))
+
+    # Each step takes time to export, so a well-conditioned basis gets few.
+    for steps in STEPS:
+        choices = (NmfProjection(torch.from_numpy(basis), each, steps) for each in STIFFNESSES)
+        if error(best := min(choices, key=error)) < SCORE_TOLERANCE:
+            break
+    return best
 
 
 def choose_rank(spectra: Floats, sample: Indices, rng: np.random.Generator) -> int:

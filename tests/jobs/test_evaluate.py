@@ -1,0 +1,78 @@
+import csv
+import json
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from typer.testing import CliRunner
+
+import libsadapt
+from libsadapt.cli import evaluate as _  # noqa: F401
+from libsadapt.cli.app import app
+from libsadapt.errors import InputError
+from libsadapt.jobs.evaluate import evaluate
+from libsadapt.reading import write_npz
+
+HOSTILE = "=[/b]<img src=x onerror=alert(1)>"
+
+
+def test_the_command_cross_validates_by_sample(unseen, tmp_path, tab):
+    write_npz(replace(unseen, oxides=(HOSTILE, *unseen.oxides[1:])), tmp_path / "rocks.npz")
+    out = tmp_path / "scores"
+    arguments = [str(tmp_path / "rocks.npz"), "--out", str(out), "--folds", "2", "--level", "0.9"]
+    result = CliRunner().invoke(app, ["evaluate", *arguments])
+    assert result.exit_code == 0, result.output
+    assert "200 simulated spectra of 40 samples, in 2 folds by sample" in result.output
+
+    rows = list(csv.DictReader((out / "predictions.csv").read_text().splitlines()))
+    assert len({(row["sample"], row["fold"]) for row in rows}) == 40
+    assert f"'{HOSTILE}" in rows[0]
+    true, content, low, high = (
+        np.array([float(row["MgO" + end]) for row in rows])
+        for end in ("_true", "", "_low", "_high")
+    )
+    score = json.loads((out / "summary.json").read_text())["model"]["oxides"]["MgO"]
+    assert score["rmse"] == pytest.approx(np.sqrt(np.square(content - true).mean()), rel=1e-3)
+    assert score["coverage"] == pytest.approx(((low <= true) & (true <= high)).mean())
+
+    tab.goto((out / "report.html").as_uri())
+    text = tab.inner_text("body")
+    for words in (HOSTILE, "Predicted against true", "Bootstrap", "Its predicted contents"):
+        assert words in text
+
+
+def test_a_held_out_set_is_scored_as_train_and_predict_would(model, training, unseen):
+    evaluation = evaluate(training, test=unseen)
+    answers = libsadapt.predict(model, unseen)
+    np.testing.assert_allclose(evaluation.model.content[0], answers.content, atol=0.03)
+    np.testing.assert_allclose(evaluation.model.high[0], answers.high, atol=0.05)
+    np.testing.assert_array_equal(evaluation.truth, unseen.composition)
+
+
+def test_a_tested_sample_is_never_trained_on(unseen, caplog):
+    tested = np.isin(unseen.sample, np.unique(unseen.sample)[:10])
+    overlapping = evaluate(unseen, test=unseen.take(tested), replicas=20)
+    apart = evaluate(unseen.take(~tested), test=unseen.take(tested), replicas=20)
+    np.testing.assert_allclose(overlapping.model.content, apart.model.content, atol=1e-3)
+    assert "10 samples are in the test set too" in caplog.text
+
+
+def test_sets_that_cannot_be_scored_are_refused(unseen, tmp_path):
+    three = unseen.take(np.isin(unseen.sample, np.unique(unseen.sample)[:3]))
+    for spectra, settings, message in (
+        (replace(unseen, composition=None, oxides=()), {}, "has no compositions"),
+        (three, {}, "has 3 samples"),
+        (three, {"test": three}, "every sample"),
+        (unseen, {"folds": 1}, "2 or more folds"),
+    ):
+        with pytest.raises(InputError, match=message):
+            evaluate(spectra, out=tmp_path / "scores", **settings)
+    assert not list(tmp_path.iterdir())
+
+
+def test_on_measured_rocks_the_default_beats_pls(shared):
+    rocks = libsadapt.read(shared / "data/csa_planetary/csa_planetary.npz")
+    evaluation = evaluate(rocks.take(np.isfinite(rocks.composition).all(axis=1)))
+    for figure in ("relative_rmse", "relative_width"):
+        assert evaluation.mean("model", figure) < 0.85 * evaluation.mean("baseline", figure)
+    assert 0.93 <= evaluation.mean("model", "coverage") <= 0.99
