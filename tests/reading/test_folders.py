@@ -23,6 +23,7 @@ def test_natural_order_without_hidden_system_or_other_files(tmp_path, said):
     save(tmp_path / "notes.txt", "Sunny, 3 samples\n")
     save(tmp_path / "photo.jpg", b"\xff\xd8")
     save(tmp_path / "oxides.csv", files.lines([["no", "SiO2"], *([k, 50] for k in range(9))]))
+    save(tmp_path / "xrf.csv", "name,SiO2,Al2O3,CaO,MgO\n" + "a,60,15,7,3\n" * 5)
     (tmp_path / "a/loop").symlink_to(tmp_path)
     assert read(tmp_path).source.tolist() == list(map(str, wanted))
     for name in ("notes.txt", "photo.jpg", "oxides.csv: is a table of labels"):
@@ -60,9 +61,10 @@ def test_folders_or_files_given_side_by_side_are_labelled_too(tmp_path):
 
 
 def test_a_files_own_labels_beat_its_folder(tmp_path):
-    (tmp_path / "day1").mkdir()
-    files.npz(tmp_path / "day1/a.npz", label=["a", "b", "c"])
-    assert read(tmp_path).label.tolist() == ["a", "b", "c"]
+    (tmp_path / "may/day1").mkdir(parents=True)
+    files.npz(tmp_path / "may/day1/a.npz", label=["a", "b", "c"])
+    spectra = read(tmp_path)
+    assert (spectra.label.tolist(), spectra.sample) == (["a", "b", "c"], None)
 
 
 @pytest.mark.parametrize("pattern", ["rock_{}_01.txt", "rock{}.txt", "{}/rock.txt"])

@@ -89,12 +89,11 @@ def test_a_workbook_with_a_cover_sheet_and_percent_cells(tmp_path):
         (["A-1/9.csv", "B 2.csv"], ["A-1", "B 2"]),
     ],
 )
-@pytest.mark.parametrize("heading", ["Sample", "Name"])
+@pytest.mark.parametrize("heading", ["Sample", "Name", "Probe"])
 def test_names_are_found_in_files_and_folders(joined, names, sample, heading):
     spectra = joined([[heading, *TABLE[0][1:]], *TABLE[1:]], *names)
     assert spectra.label.tolist() == ["Grès", "b"]
-    if heading == "Sample" or "B 2.csv" not in names:
-        assert spectra.sample.tolist() == sample
+    assert spectra.sample.tolist() == sample
 
 
 @pytest.mark.parametrize(
@@ -162,6 +161,11 @@ def test_chemcam_calibration_layout(tmp_path, said):
 def test_folders_still_give_labels_beside_a_table_of_compositions(joined):
     spectra = joined([["name", "SiO2"], ["s1", 50], ["s2", 70]], "x/s1/a.csv", "y/s2/a.csv")
     assert (spectra.label.tolist(), spectra.sample.tolist()) == (["x", "y"], ["s1", "s2"])
+
+
+def test_folders_of_spots_are_not_classes(joined):
+    spectra = joined([["name", "SiO2"], ["s1", 50], ["s2", 70]], "s1/p/a.csv", "s2/p/a.csv")
+    assert (spectra.label, spectra.sample.tolist()) == (None, ["s1", "s2"])
 
 
 @pytest.mark.parametrize(

@@ -36,6 +36,7 @@ FORMS = {
     "quotes": separated(",", quote='"'),
     "quoted decimal commas": separated(",", ",", '"'),
     "trailing separators": lambda text: separated(";")(text).replace("\n", ";;\n"),
+    "another locale's padding": lambda text: separated(",")(text).replace("\n", ";;\n"),
     "leading separators": lambda text: "," + separated(",")(text).replace("\n", "\n,"),
     "empty rows": lambda text: separated(",")(text).replace("\n", "\n\n,,,\n"),
     "byte-order mark": lambda text: text.encode("utf-8-sig"),
@@ -199,6 +200,13 @@ def test_rows_carry_their_labels_samples_and_oxides(tmp_path):
     assert spectra.label.tolist() == ["Grès", "Grès", ""]
     assert spectra.sample.tolist() == ["007", "007", "8"]
     assert_array_equal(spectra.composition, [[91.5], [0.25], [np.nan]])
+
+
+def test_beside_an_intensity_other_columns_are_not_spectra(tmp_path):
+    text = lines([["nm", "raw", "Intensity (a.u.)", "SNR"], *COLUMNS])
+    (recording,) = survey(save(tmp_path / "a.csv", text))
+    assert_array_equal(recording.spectra.rows(), SHOTS[1:2])
+    assert recording.notices == ("left out as not being shots: raw, SNR",)
 
 
 def test_columns_carry_their_labels(tmp_path):

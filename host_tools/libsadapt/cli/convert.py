@@ -7,6 +7,7 @@ import typer
 
 from libsadapt import reading as files
 from libsadapt.cli.app import app
+from libsadapt.cli.parameters import Inputs
 from libsadapt.cli.reading_options import with_reading
 from libsadapt.reading import ReadOptions
 
@@ -14,8 +15,8 @@ from libsadapt.reading import ReadOptions
 @app.command()
 @with_reading
 def convert(
-    inputs: Annotated[list[Path], typer.Argument(metavar="INPUT...", help="Files or folders.")],
-    out: Annotated[Path, typer.Option(help="The .npz to write.")],
+    inputs: Inputs,
+    out: Annotated[Path, typer.Option(metavar="FILE.npz", help="The .npz to write.")],
     reading: ReadOptions,
     resample: Annotated[
         bool, typer.Option("--resample", help="Move spectra on other axes to the first.")

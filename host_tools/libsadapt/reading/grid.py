@@ -109,6 +109,8 @@ class Grid:
 
 
 def _split(line: str, delimiter: str) -> list[str]:
+    # A spreadsheet of another locale pads lines with its own separator.
+    line = line.rstrip(";,".replace(delimiter, ""))
     if '"' not in line:
         return line.split(None if delimiter == " " else delimiter)
     line = line.replace("\t", " ").strip() if delimiter == " " else line

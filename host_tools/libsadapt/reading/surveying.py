@@ -71,7 +71,8 @@ def _home(folder: Path) -> Path:
 def _traced(recording: Recording) -> Recording:
     spectra = recording.spectra
     if spectra.source is None:
-        recording = recording.changed(source=np.broadcast_to(spectra.name, len(spectra)))
+        source = str(recording.path or spectra.name)
+        recording = recording.changed(source=np.broadcast_to(source, len(spectra)))
     return recording.changed(index=np.arange(len(spectra))) if spectra.index is None else recording
 
 

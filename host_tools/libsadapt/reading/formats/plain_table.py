@@ -14,6 +14,7 @@ from libsadapt.reading.options import DEFAULT_OPTIONS, ReadOptions
 from libsadapt.reading.recording import Recording, listed
 
 NOT_A_SHOT = re.compile(r"(dark|background|reference|error|uncertainty)\W*(counts)?\W*", re.I)
+INTENSITY = re.compile(r"intensity\s*([(\[].*)?", re.IGNORECASE)
 MEAN = re.compile("mean|av|median", re.IGNORECASE)
 SHOT = re.compile(r"(shot|pulse)[\W_]*\d+", re.IGNORECASE)
 
@@ -42,6 +43,9 @@ def _without_extras(sheet: Sheet) -> tuple[Sheet, list[str]]:
         bool(SUMMARY.fullmatch(name) or (sheet.layout == "columns" and NOT_A_SHOT.fullmatch(name)))
         for name in names
     ]
+    named = [place for place, name in enumerate(names) if "intensit" in name.casefold()]
+    if sheet.layout == "columns" and len(named) == 1 and INTENSITY.fullmatch(names[named[0]]):
+        extra = [place != named[0] for place in range(len(names))]
     if not any(extra):
         return sheet, []
     kept = [place for place in range(len(names)) if not extra[place]]

@@ -6,7 +6,7 @@ import numpy as np
 
 from libsadapt.progress import log
 from libsadapt.reading.labels.folder_names import named_by_default, named_by_pattern
-from libsadapt.reading.labels.joining import FILE, join_table
+from libsadapt.reading.labels.joining import FOLDERS, join_table
 from libsadapt.reading.labels.table import LabelTable, is_label_list, read_label_list
 from libsadapt.reading.options import ReadOptions
 from libsadapt.reading.recording import Recording, listed
@@ -16,32 +16,30 @@ def annotate(recordings: list[Recording], options: ReadOptions) -> list[Recordin
     """Fill in labels, samples and compositions."""
     if options.folders not in ("auto", "none"):
         recordings = [named_by_pattern(recording, options.folders) for recording in recordings]
-    given = recordings
-    folders_label = [recording.spectra.composition is None for recording in recordings]
+    # A file with labels or compositions of its own may lie in any folder.
+    by_folder = [r.spectra.label is None and r.spectra.composition is None for r in recordings]
     if options.labels and is_label_list(Path(options.labels)):
         return _in_order(recordings, Path(options.labels))
     if options.labels:
         table = LabelTable.read(Path(options.labels), options)
         recordings, kinds = join_table(recordings, table, by_sample="sample" in options.folders)
-        # With a table of compositions, folders are classes only if they hold its samples.
-        folders_label = [
-            not table.label and (kinds == {FILE} or len(recording.folders) > 1)
-            for recording in recordings
+        # Beside a table of compositions, folders are classes unless they are its samples.
+        depth = 2 if FOLDERS[0] in kinds else 1
+        by_folder = [
+            free
+            and not table.label
+            and len(recording.folders) >= depth
+            and kinds.isdisjoint(FOLDERS[1:])
+            for recording, free in zip(recordings, by_folder, strict=True)
         ]
     if options.folders != "auto":
         return recordings
-    recordings = [
-        named_by_default(recording, label=label)
-        for recording, label in zip(recordings, folders_label, strict=True)
-    ]
-    named = [
-        recording.folders[0]
-        for recording, before, label in zip(recordings, given, folders_label, strict=True)
-        if label and recording.folders and before.spectra.label is None
-    ]
-    if named:
-        log.info("Labels from folder names (see --folders): %s", listed(list(dict.fromkeys(named))))
-    return recordings
+    pairs = list(zip(recordings, by_folder, strict=True))
+    if names := {
+        recording.folders[0]: None for recording, free in pairs if free and recording.folders
+    }:
+        log.info("Labels from folder names (see --folders): %s", listed(list(names)))
+    return [named_by_default(recording) if free else recording for recording, free in pairs]
 
 
 def _in_order(recordings: list[Recording], path: Path) -> list[Recording]:

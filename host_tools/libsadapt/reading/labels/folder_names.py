@@ -21,13 +21,10 @@ def named_by_pattern(recording: Recording, pattern: str) -> Recording:
     return _named(recording, dict(zip(roles, folders[-len(roles) :], strict=True)))
 
 
-def named_by_default(recording: Recording, *, label: bool) -> Recording:
-    """The outer folder is the label and the next the sample, unless the file knows better."""
-    spectra = recording.spectra
-    names = dict(zip(("label", "sample"), recording.folders, strict=False))
-    if spectra.sample is not None:
-        names.pop("sample", None)
-    return _named(recording, names, label=label and spectra.label is None)
+def named_by_default(recording: Recording) -> Recording:
+    """The outer folder is the label, and the next is the sample unless that is known."""
+    roles = ("label", "sample") if recording.spectra.sample is None else ("label",)
+    return _named(recording, dict(zip(roles, recording.folders, strict=False)))
 
 
 def _folders_above(path: Path) -> list[str]:
@@ -35,8 +32,8 @@ def _folders_above(path: Path) -> list[str]:
     return [name for name in parts if not is_band(name)]
 
 
-def _named(recording: Recording, names: dict[str, str], *, label: bool = True) -> Recording:
-    fields = {"label": names["label"]} if label and "label" in names else {}
+def _named(recording: Recording, names: dict[str, str]) -> Recording:
+    fields = {"label": names["label"]} if "label" in names else {}
     if "sample" in names:
         # basalt/1 and granite/1 are two specimens.
         fields["sample"] = "/".join(names[role] for role in ("label", "sample") if role in names)

@@ -1,5 +1,6 @@
 """Giving spectra what a table says of them."""
 
+import re
 from collections import Counter
 from dataclasses import dataclass
 from functools import cache
@@ -122,7 +123,7 @@ def _with_facts(
             label[rows] = facts.label
         if facts.sample:
             sample[rows] = facts.sample
-        elif match.kind not in (FILE, SAMPLE) and match.column.is_names:
+        elif _names_sample(match, table, recording):
             sample[rows] = match.name
         composition[np.ix_(rows, [oxides.index(oxide) for oxide in analytes])] = facts.composition
     fields: dict[str, Any] = {"sample": sample} if any(sample) else {}
@@ -131,6 +132,18 @@ def _with_facts(
     if oxides:
         fields |= {"composition": composition, "oxides": oxides}
     return recording.changed(**fields)
+
+
+def _names_sample(match: Match, table: LabelTable, recording: Recording) -> bool:
+    """Whether the name that matched is the best there is for the physical sample."""
+    if match.kind == SAMPLE or (table.label and table.label.heading == match.column.heading):
+        return False
+    if match.kind != FILE:
+        return True
+    spectra = recording.spectra
+    ungrouped = spectra.shot is None and len(spectra) > 1
+    is_file = re.search("file|path", match.column.heading, re.IGNORECASE)
+    return spectra.sample is None and (ungrouped or not is_file)
 
 
 def _called(subject: Aliases, kind: str = FILE) -> str:

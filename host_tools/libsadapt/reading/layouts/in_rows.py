@@ -17,6 +17,8 @@ from libsadapt.reading.notation import is_spoilt, parse_number
 # 240.81, X240.81, wl_240.81 or 240.81 nm
 HEADING = re.compile(r"(\D*?)(\d[\d.,]*(?:[eE][-+]?\d+)?)(\D*)")
 ROWS_TRIED = 3
+# Below a row of headings, a few numbers in order are more likely a rock's oxides than an axis.
+BEYOND_CHANCE = 16
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,9 +37,9 @@ class InRows:
         wide = max(LEAST_CHANNELS, max(grid.counts, default=0) // 2)
         rows = (row for row in range(len(grid) - 1) if len(grid.values[row]) >= wide)
         numbering = None
-        for row in islice(rows, ROWS_TRIED):
+        for tried, row in enumerate(islice(rows, ROWS_TRIED)):
             found = cls._at(grid, row)
-            if found and len(found.axis) >= wide:
+            if found and len(found.axis) >= max(wide, BEYOND_CHANCE if tried else 0):
                 if not is_counting(found.axis):
                     return found
                 numbering = numbering or found

@@ -1,0 +1,107 @@
+from pathlib import Path
+
+import numpy as np
+import pytest
+import sklearn
+from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.base import clone
+from sklearn.exceptions import NotFittedError
+from sklearn.model_selection import GroupKFold, cross_validate
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import Normalizer
+
+import libsadapt
+from libsadapt import estimators
+from libsadapt.errors import InputError
+from libsadapt.estimators import LibsClassifier, LibsComposition
+from libsadapt.reading import write_npz
+
+
+@pytest.fixture(scope="module")
+def few(training):
+    """Three shots of each sample."""
+    spectra = training.take(np.arange(len(training)) % 10 < 3)
+    return spectra, spectra.rows()
+
+
+def spy_on(monkeypatch, name):
+    seen, fit = [], getattr(estimators, name)
+    monkeypatch.setattr(
+        estimators, name, lambda data, *a, **k: seen.append(data) or fit(data, *a, **k)
+    )
+    return seen
+
+
+def test_classifier_in_a_pipeline_with_routed_groups(few, monkeypatch):
+    spectra, rows = few
+    seen = spy_on(monkeypatch, "fit_classifier")
+    numbers = 5 * np.unique(spectra.label, return_inverse=True)[1] + 2
+    pipeline = make_pipeline(Normalizer(), LibsClassifier(spectra.wavelength))
+    with sklearn.config_context(enable_metadata_routing=True):
+        result = cross_validate(
+            pipeline,
+            rows,
+            numbers,
+            cv=GroupKFold(2),
+            params={"groups": spectra.sample},
+            return_estimator=True,
+        )
+    assert [25 < len(np.unique(data.sample)) <= 30 for data in seen] == [True, True]
+    assert result["test_score"].mean() > 0.6
+    fitted = result["estimator"][0]
+    assert fitted.classes_.tolist() == [2, 7, 12, 17]
+    assert_allclose(fitted.predict_proba(rows[:5]).sum(axis=1), 1)
+    with pytest.raises(InputError, match="row 1 is flat"):
+        fitted.predict([rows[0], 0 * rows[0]])
+
+
+def test_composition_in_a_pipeline_with_unknown_contents(few, monkeypatch):
+    spectra, rows = few
+    seen = spy_on(monkeypatch, "fit_density")
+    contents = spectra.composition[:, [spectra.oxides.index(name) for name in ("SiO2", "MgO")]]
+    contents = np.column_stack([np.full(len(rows), np.nan), contents])
+    contents[:12, 1] = np.nan
+    result = cross_validate(
+        make_pipeline(Normalizer(), LibsComposition(spectra.wavelength, replicas=20)),
+        rows,
+        contents,
+        groups=spectra.sample,
+        cv=GroupKFold(2),
+        params={"libscomposition__groups": spectra.sample},
+        return_estimator=True,
+    )
+    assert [25 < len(np.unique(data.sample)) <= 30 for data in seen] == [True, True]
+    assert result["test_score"].min() > 0.5
+    assert np.isnan(result["estimator"][0].predict(rows[:1])).tolist() == [[True, False, False]]
+
+
+def test_estimators_answer_as_the_runtime_does(model, training, unseen):
+    answers = libsadapt.predict(model, unseen)
+    axis, rows, groups = training.wavelength, training.rows(), training.sample
+    classifier = LibsClassifier(axis).fit(rows, training.label, groups)
+    assert_array_equal(classifier.predict(unseen.rows()), answers.label)
+    composition = LibsComposition(axis, oxides=training.oxides)
+    composition.fit(rows, training.composition, groups)
+    assert_allclose(composition.predict(unseen.rows()), answers.content, atol=0.05)
+    assert_allclose(
+        composition.predict_interval(unseen.rows()), [answers.low, answers.high], atol=0.05
+    )
+    # The bundle's density also saw the labels, so the two only agree closely.
+    assert np.mean((composition.novelty(unseen.rows()) > 1) == answers.novel) > 0.95
+
+
+@pytest.mark.parametrize("kind", [LibsClassifier, LibsComposition])
+def test_a_clone_keeps_its_settings_and_is_not_fitted(kind):
+    settings = {"preparation": libsadapt.Preparation(mask=((300, 310),)), "seed": 3}
+    copy = clone(kind().set_params(**settings))
+    assert settings.items() <= copy.get_params().items()
+    with pytest.raises(NotFittedError):
+        copy.predict(np.ones((1, 100)))
+
+
+def test_the_example_in_the_docs(few, tmp_path, monkeypatch):
+    page = Path(__file__).resolve().parents[1] / "docs/estimators.md"
+    write_npz(few[0], tmp_path / "standards.npz")
+    monkeypatch.chdir(tmp_path)
+    exec(page.read_text().split("```python")[1].split("```")[0], names := {})
+    assert names["scores"].mean() > 0.6
