@@ -33,7 +33,7 @@ def write_stream_report(result: StreamResult, path: str | Path) -> None:
     """Write one self-contained page. What the model or the stream lacks is left out."""
     summary = result.summary
     subtitle = (
-        f"Model {summary.model} · device {summary.device} · adaptation {summary.adapt} · "
+        f"{summary.model} · device {summary.device} · adaptation {summary.adapt} · "
         f"chunks of {summary.chunk:,} · USTM of {summary.ustm:,}"
     )
     sections = [
@@ -80,7 +80,7 @@ def _along_the_stream(result: StreamResult) -> list[Block]:
             title,
             series,
             "Spectra seen",
-            "%",
+            "Percent",
             ticks=renewed,
             y_limits=(0, 100),
             size=size,
@@ -96,6 +96,8 @@ def _along_the_stream(result: StreamResult) -> list[Block]:
         ]
 
     blocks: list[Block] = []
+    if summary.decisions and (drift := summary.decisions[-1].drift):
+        blocks.append(Text(f"The instrument's drift at the end: {drift}."))
     if summary.accuracy is not None:
         scores = np.array([(c.accuracy, c.frozen_accuracy) for c in chunks], np.float64)
         caption = "Over spectra of trained classes. Each is answered before it is learnt from."
@@ -134,14 +136,12 @@ def _adaptation(summary: Summary) -> list[Block]:
             decision.generation,
             decision.reason,
             decision.drift,
-            number(decision.milliseconds),
+            f"{decision.milliseconds:,.1f}",
         )
         for decision in decisions[-MOST_DECISIONS:]
     ]
     accepted = sum(decision.accepted for decision in decisions)
     outcome = f"{accepted:,} of {len(decisions):,} decisions made a new generation."
-    if drift := next((d.drift for d in reversed(decisions) if d.drift), ""):
-        outcome += f" The instrument's drift, as last measured: {drift}."
     caption = f"The last {len(rows):,}; summary.json has all." if len(rows) < len(decisions) else ""
     head = ("After", "Outcome", "Generation", "Reason", "Drift", "ms")
     return [Text(outcome), Table("", head, rows, caption)]
