@@ -1,6 +1,6 @@
 """The classifier and the composition model as scikit-learn estimators.
 
-They fit what `train` fits, and answer in PyTorch as generation 0 does on a device.
+They fit what `train` fits, and answer in PyTorch, in full precision.
 """
 
 from collections.abc import Sequence
