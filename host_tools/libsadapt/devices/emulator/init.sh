@@ -14,7 +14,7 @@ busybox ifconfig lo up
 busybox ifconfig eth0 10.0.2.15 netmask 255.255.255.0 up
 busybox mount -t ext4 -o noatime /dev/vda /data
 busybox mkdir -p /data/local/tmp
-busybox chown 2000:2000 /data/local/tmp
+busybox chown 2000:2000 /data/local/tmp /dev/ttyAMA0
 
 # As on a phone, the shell is mksh and the commands are toybox's.
 for command in $(toybox); do

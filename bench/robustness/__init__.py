@@ -1,0 +1,1 @@
+"""Kills, power cuts and damaged input. The tests run a quick share of each."""

@@ -1,0 +1,103 @@
+"""The inbox, as an instrument and as `submit` use it."""
+
+import os
+import struct
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import libsadapt
+from libsadapt.deployment import Deployment, deploy
+from libsadapt.deployment.inbox_file import HEADER, ONE_SPOT, ORIGIN, inbox_files
+from libsadapt.spectra import Preparation, Spectra
+from tests.deployment.conftest import ON_ORDER, eventually, rows_of
+
+
+def as_documented(wavelength, rows, flags=0):
+    header = b"LIBSSHOT" + struct.pack("<4I", 1, flags, len(wavelength), len(rows))
+    return header + wavelength.astype("<f8").tobytes() + rows.astype("<f4").tobytes()
+
+
+@pytest.fixture
+def inbox(deployment):
+    return Path(deployment.folder) / "inbox"
+
+
+def pulled(deployment, tmp_path):
+    deployment.start()
+    deployment.wait()
+    deployment.pull(tmp_path / "answers.csv")
+    return rows_of(tmp_path / "answers.csv")
+
+
+def test_an_instruments_files_are_answered_in_order(deployment, inbox, unseen, tmp_path):
+    names = ["=1+1.libs", 'a "b" $c.libs', "line\nbreak.libs", "岩.libs"]
+    for name in [*reversed(names), ".hidden.libs", "unfinished.tmp"]:
+        (inbox / name).write_bytes(as_documented(unseen.wavelength, unseen.rows(0, 1)))
+    sources = [row["source"] for row in pulled(deployment, tmp_path)]
+    assert sources == ["'=1+1.libs", *names[1:]]
+    assert sorted(os.listdir(inbox)) == [".hidden.libs", ".taken", "unfinished.tmp"]  # noqa: PTH208
+
+
+def test_bad_files_are_logged_and_kept_and_hold_nothing_up(deployment, inbox, unseen, tmp_path):
+    good = as_documented(unseen.wavelength, unseen.rows(0, 1))
+    narrow = as_documented(unseen.wavelength[:99], unseen.rows(0, 1)[:, :99])
+    bad = {
+        "covers": narrow,
+        "LIBSSHOT": b"x" + good[1:],
+        "longer": good + b"x",
+        "shorter": good[:-1],
+    }
+    for cause, content in bad.items():
+        (inbox / f"{cause}.libs").write_bytes(content)
+        os.utime(inbox / f"{cause}.libs", (0, 0))
+    os.mkfifo(inbox / "regular.libs")
+    (inbox / "z.libs").write_bytes(good)
+    *refused, answered = pulled(deployment, tmp_path)
+    assert [row["source"].removesuffix(".libs") in row["error"] for row in refused] == [True] * 5
+    assert answered["status"] == "ok"
+    kept = {file.stem: file.read_bytes() for file in inbox.glob("refused/*/*") if file.is_file()}
+    assert kept == bad
+
+
+def test_a_file_that_is_still_being_written_is_waited_for(deployment, inbox, unseen):
+    content = as_documented(unseen.wavelength, unseen.rows(0, 3))
+    with (inbox / "a.libs").open("wb", buffering=0) as slow:
+        slow.write(content[:-100])
+        (inbox / "b.libs").write_bytes(content)
+        deployment.start()
+        eventually(lambda: deployment.status().answers == 3)
+        slow.write(content[-100:])
+    assert deployment.wait().answers == 6
+
+
+def test_spots_are_answered_as_predict_answers_them(local, training, unseen, tmp_path):
+    model, spectra = tmp_path / "model", unseen.take(slice(15))
+    preparation = Preparation(drop_first=1, per_spot=True)
+    libsadapt.train(training, out=model, preparation=preparation)
+    deploy(model, local, settings=ON_ORDER)
+    Deployment(local).submit(spectra)
+    rows, expected = pulled(Deployment(local), tmp_path), libsadapt.predict(model, spectra)
+    assert [int(row["index"]) for row in rows] == expected.index.tolist() == [0, 5, 10]
+    np.testing.assert_allclose([float(row["novelty"]) for row in rows], expected.novelty, 1e-5)
+
+
+@given(st.lists(st.tuples(st.sampled_from("ab"), st.integers(0, 4)), min_size=1))
+def test_every_row_is_written_once_with_its_origin_and_its_spot(runs):
+    rows = [(name, shot) for name, shots in runs for shot in (range(shots) if shots else [-1])]
+    source, shot = map(np.array, zip(*rows, strict=True))
+    index = np.arange(len(rows))
+    spectra = Spectra(
+        np.c_[index, index], np.array([1.0, 2]), source=source, index=index, shot=shot
+    )
+    found = []
+    for count, content in inbox_files(spectra):
+        first, name = ORIGIN.unpack(content[-ORIGIN.size :])
+        values = np.frombuffer(content[HEADER.size + 16 : -ORIGIN.size], "<f4")
+        assert values[::2].tolist() == list(range(len(found), first + count))
+        in_spot = HEADER.unpack_from(content)[2] & ONE_SPOT
+        found += [(name.rstrip(b"\0").decode(), i if in_spot else -1) for i in range(count)]
+    assert found == rows
