@@ -105,6 +105,7 @@ void Inbox::answer_some() {
   const size_t total = as_spot ? 1 : file.shots();
   size_t done = std::max<int64_t>(0, log_.last() + 1 - taken_->first_sequence);
   const std::string& source = file.source().empty() ? taken_->name : file.source();
+  if (done < total) log_.require_room();
 
   Json entries = Json::array();
   for (; done < total && entries.size() < kShotsInSlice; ++done) {

@@ -13,6 +13,7 @@ namespace {
 constexpr size_t kMostClients = 8;
 constexpr double kPollSeconds = 0.2, kPatienceSeconds = 300;
 constexpr uint64_t kLargestReply = 32 << 20;
+constexpr char kOnFullDisk[] = "make room, or stop the runtime to pull its answers";
 
 }  // namespace
 
@@ -57,8 +58,12 @@ void attach(const std::string& state) {
   Wakeup wakeup;
   wakeup.watch(StateFolder::requests(state));
   for (Frame frame; frame.read(STDIN_FILENO);) {
-    replace_file(client + ".request", encode_frame(frame.json(), frame.data()),
-                 Durability::kCached);
+    try {
+      replace_file(client + ".request", encode_frame(frame.json(), frame.data()),
+                   Durability::kCached);
+    } catch (const Error& error) {
+      throw Error(error.what() + std::string("; ") + kOnFullDisk);
+    }
     for (const Stopwatch waited; exists(client + ".request");) {
       if (waited.seconds() > kPatienceSeconds) {
         remove_tree(client + ".request");
@@ -68,7 +73,8 @@ void attach(const std::string& state) {
       wakeup.wait(kPollSeconds);
     }
     if (!exists(client + ".reply")) {
-      throw Error(state + ": the runtime gave no reply; it was restarted, or the disk is full");
+      throw Error(state + ": the runtime gave no reply; it was restarted, or the disk is full; " +
+                  kOnFullDisk);
     }
     write_all(STDOUT_FILENO, read_file(client + ".reply", kLargestReply), "the output");
     remove_tree(client + ".reply");

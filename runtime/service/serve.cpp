@@ -34,14 +34,13 @@ class Scheduler {
     if (!station_.options.idle || !engine.has_news()) return kRetrySeconds;
 
     const double idle = *station_.options.idle;
-    double wait = idle - quiet_.seconds();
-    if (tried_)
-      wait = std::max(wait, std::clamp(idle, 1.0, kPowerRetrySeconds) - tried_->seconds());
+    const double wait = std::max(idle - quiet_.seconds(), retry_seconds_ - tried_.seconds());
     if (wait > 0) return wait;
     const std::optional<std::string> objection = power_objection(wakeup_);
     if (!objection) return 0;
     station_.deferred = *objection;
     tried_ = Stopwatch();
+    retry_seconds_ = std::clamp(idle, 1.0, kPowerRetrySeconds);
     if (objection->empty()) engine.start(Scope::kEverything);
     return 0;
   }
@@ -50,8 +49,8 @@ class Scheduler {
   Station& station_;
   Wakeup& wakeup_;
   int64_t spectra_ = 0;
-  Stopwatch quiet_;
-  std::optional<Stopwatch> tried_;
+  Stopwatch quiet_, tried_;
+  double retry_seconds_ = 0;
 };
 
 }  // namespace

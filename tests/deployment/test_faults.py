@@ -44,7 +44,7 @@ def test_a_full_disk_is_explained_and_loses_nothing(phone, model, unseen, tmp_pa
             deploy(sibling(model, tmp_path / "next", bytes(99_000)), phone, settings=ON_ORDER)
 
         phone.run(f"cd {folder}; cat /dev/zero >>{filler} || mv shots inbox/shots.libs")
-        with pytest.raises(DeviceError, match="No space left.*stop"):
+        with pytest.raises(DeviceError, match=r"No space left.*stop"):
             deployment.status()
         assert deployment.stop()
         assert deployment.pull(table) == 5

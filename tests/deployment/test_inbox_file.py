@@ -1,6 +1,8 @@
 """The inbox, as an instrument and as `submit` use it."""
 
+import json
 import os
+import shutil
 import struct
 from pathlib import Path
 
@@ -10,9 +12,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import libsadapt
+from bench.robustness.specimens import seal
 from libsadapt.deployment import Deployment, deploy
 from libsadapt.deployment.inbox_file import HEADER, ONE_SPOT, ORIGIN, inbox_files
-from libsadapt.spectra import Preparation, Spectra
+from libsadapt.spectra import Spectra
 from tests.deployment.conftest import ON_ORDER, eventually, rows_of
 
 
@@ -74,10 +77,12 @@ def test_a_file_that_is_still_being_written_is_waited_for(deployment, inbox, uns
     assert deployment.wait().answers == 6
 
 
-def test_spots_are_answered_as_predict_answers_them(local, training, unseen, tmp_path):
-    model, spectra = tmp_path / "model", unseen.take(slice(15))
-    preparation = Preparation(drop_first=1, per_spot=True)
-    libsadapt.train(training, out=model, preparation=preparation)
+def test_spots_are_answered_as_predict_answers_them(local, model, unseen, tmp_path):
+    model = shutil.copytree(model, tmp_path / "model")
+    spectra = Spectra(unseen.rows(0, 15), unseen.wavelength, shot=np.arange(15) % 5)
+    manifest = json.loads((model / "manifest.json").read_bytes())
+    manifest["front_end"]["preparation"] |= {"drop_first": 1, "per_spot": True}
+    seal(model, json.dumps(manifest).encode())
     deploy(model, local, settings=ON_ORDER)
     Deployment(local).submit(spectra)
     rows, expected = pulled(Deployment(local), tmp_path), libsadapt.predict(model, spectra)

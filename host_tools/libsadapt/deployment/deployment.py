@@ -9,7 +9,7 @@ from pathlib import Path, PurePosixPath
 
 from libsadapt.deployment.answer_table import add_answers
 from libsadapt.deployment.inbox_file import inbox_files
-from libsadapt.deployment.run_script import INBOX, NOT_RUNNING, RUN, STATE_IN_USE
+from libsadapt.deployment.run_script import FAILED, INBOX, NOT_RUNNING, RUN, STATE_IN_USE
 from libsadapt.deployment.status import Decision, DeploymentStatus
 from libsadapt.devices.install import exclusive
 from libsadapt.devices.protocol import Fields
@@ -51,7 +51,10 @@ class Deployment:
                 "emulator: is on only for this command, and the runtime would stop with it. "
                 "Keep it on with `libsadapt emulator` in another terminal"
             )
-        return self._run("start", unless=STATE_IN_USE)
+        started = self._run("start", unless=STATE_IN_USE)
+        # An exit code proves nothing: a program that has been emptied also ends with 0.
+        with self._running():
+            return started
 
     def stop(self) -> bool:
         """Stop the runtime, which has nothing left to save. False if it was not running."""
@@ -202,7 +205,12 @@ class Deployment:
 
     def _open(self, stack: ExitStack, verb: str) -> Session:
         process = stack.enter_context(self._shell.running(self._script(verb)))
-        session = Session(process, self._name)
+        try:
+            session = Session(process, self._name)
+        except RuntimeStopped as error:
+            if error.code in (FAILED, NOT_RUNNING, STATE_IN_USE):
+                raise
+            raise DeviceError(f"{error} If it is damaged, `libsadapt deploy` mends it") from error
         if verb == "inspect":
             # Its lock on the state must be gone before the next command comes.
             stack.callback(process.finish)

@@ -11,7 +11,7 @@ RUN = "run"
 STATE = "state"
 INBOX = "inbox"
 HEADING = "#!/bin/sh\n# A libsadapt deployment, format 1.\n"
-NOT_RUNNING, STATE_IN_USE = 3, 4
+FAILED, NOT_RUNNING, STATE_IN_USE = 1, 3, 4
 
 
 def run_script(release: Release, settings: DeploymentSettings) -> bytes:
