@@ -4,7 +4,7 @@ import csv
 import json
 import os
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 
 import numpy as np
@@ -60,7 +60,7 @@ def evaluate(
     first_tested = len(spectra)
     if tested:
         held_out = read(*tested, options=reading, preparation=preparation)
-        spectra = read(spectra, held_out, preparation=preparation)
+        spectra = replace(read(spectra, held_out, preparation=preparation), name=spectra.name)
     if spectra.composition is None or not np.isfinite(spectra.composition).any():
         raise InputError(
             f"{spectra.name}: has no compositions; give a table with --labels, "

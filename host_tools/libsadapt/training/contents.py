@@ -73,11 +73,10 @@ class Contents:
 
 def _parts(values: Doubles, oxides: tuple[str, ...]) -> Flags:
     """All analytes if they fit in 100%; or else the oxides, beside traces in ppm; or else none."""
-    everything = np.ones(len(oxides), bool)
     formulae = np.array([OXIDE.fullmatch(name) is not None for name in oxides])
-    for parts in (everything, formulae):
+    for parts in (formulae | (np.nanmax(values, axis=0) <= HIGHEST_TOTAL), formulae):
         # A quantile, so that one mistyped certificate does not decide.
         totals = np.nansum(values[:, parts], axis=1)
         if np.quantile(totals, 0.95, method="lower") <= HIGHEST_TOTAL:
             return parts
-    return ~everything
+    return np.zeros(len(oxides), bool)
