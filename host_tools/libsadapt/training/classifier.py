@@ -19,6 +19,10 @@ from libsadapt.training.training_set import TrainingSet
 from libsadapt.training.umap_encoder import fit_umap_encoder
 from libsadapt_models.mlp import MlpLibs
 
+# Classes this many standard deviations apart can afford to ignore a far dirtier window.
+WIDE_MARGIN = 10.0
+HARSH_DRIFT = CopyDrift(gain=0.25)
+
 
 @dataclass(frozen=True, eq=False)
 class FittedClassifier:
@@ -31,7 +35,8 @@ class FittedClassifier:
         lltm_features: [L, 100].
         lltm_label: [L] indices into `classes`.
         lltm_held_out: [L] rows of samples that neither encoder nor network was trained on.
-        validation: scores on all held-out rows, which are None if no sample could be spared.
+        validation: `accuracy` and mean `confidence` on all held-out rows (None if no sample could
+            be spared), and how many `spectra` and `samples` those are.
     """
 
     encoder: nn.Module
@@ -58,7 +63,8 @@ def fit_classifier(
     rng = np.random.default_rng(seed)
     held = hold_out(data.label, data.sample, rng)
     trained, labelled = np.flatnonzero(~held), np.flatnonzero(data.label >= 0)
-    label, held = torch.from_numpy(data.label[labelled]), held[labelled]
+    label = torch.from_numpy(data.label[labelled])
+    sample, held = data.sample[labelled], held[labelled]
 
     with torch.random.fork_rng(devices=[]):
         torch.manual_seed(seed)
@@ -68,11 +74,13 @@ def fit_classifier(
             network = fit_plain_network(features[~held], label[~held])
         else:
             encoder, examples = fit_projection(data, trained, CopyDrift())
+            if examples.margin() > WIDE_MARGIN:
+                encoder, examples = fit_projection(data, trained, HARSH_DRIFT)
             features = encode(encoder, data, labelled)
             network = fit_mixture_network(examples)
-            calibrate(network, features[held], label[held], data.sample[labelled][held])
+            calibrate(network, features[held], label[held], sample[held])
 
-    validation = validate(network(features[held]), label[held], data.sample[labelled][held])
+    validation = validate(network(features[held]), label[held], sample[held])
     lltm = choose_lltm(label.numpy(), held, lltm_fraction, rng)
     return FittedClassifier(
         encoder=encoder,

@@ -20,22 +20,27 @@ class CopyDrift:
         plasma: a factor on the training set's own shot-to-shot variation.
         line: the largest standard deviation of the log strength of single lines.
         continuum: the typical added continuum, over the mean intensity.
+        clipped: the share of copies whose strongest lines are cut off.
+        noise: the most noise that is added, over the training set's own.
     """
 
-    shift: float = 0.15
-    blur: float = 0.3
+    shift: float = 0.25
+    blur: float = 0.5
     gain: float = 0.05
     plasma: float = 3.0
     line: float = 0.05
     continuum: float = 0.02
+    clipped: float = 0.1
+    noise: float = 1.5
 
 
-def drifted(binned: Tensor, plasma_modes: Tensor, drift: CopyDrift) -> Tensor:
+def drifted(binned: Tensor, plasma_modes: Tensor, noise: Tensor, drift: CopyDrift) -> Tensor:
     """One random copy of each binned spectrum.
 
     Args:
         binned: [n, bins].
         plasma_modes: [modes, bins], each one standard deviation of log intensity between shots.
+        noise: [bins], as a share of a spectrum's area.
         drift: how far to go.
     """
     count, bins = binned.shape
@@ -59,4 +64,8 @@ def drifted(binned: Tensor, plasma_modes: Tensor, drift: CopyDrift) -> Tensor:
     light += (shift * (right - left) + variance * (left + right - 2 * light)) / 2
 
     level = drift.continuum * light.abs().mean(dim=1, keepdim=True) * torch.randn(count, 1).exp()
-    return light + level * (0.4 * smooth()).exp()
+    light += level * (0.4 * smooth()).exp()
+    loudness = drift.noise * torch.rand(count, 1) * light.sum(dim=1, keepdim=True)
+    light += loudness * noise * torch.randn(count, bins)
+    ceiling = torch.where(torch.rand(count, 1) < drift.clipped, 0.3 + 0.7 * torch.rand(count, 1), 1)
+    return light.minimum(ceiling * light.amax(dim=1, keepdim=True))

@@ -16,21 +16,25 @@ from libsadapt.progress import progress
 from libsadapt.training.components import MOST_ROWS, leading_directions, some
 from libsadapt.training.drifted_copies import CopyDrift, drifted
 from libsadapt.training.encoding import encode
+from libsadapt.training.front_end import FrontEnd
 from libsadapt.training.training_set import BLOCK_ROWS, TrainingSet
 from libsadapt_models.encoder import Encoder
 from libsadapt_models.mlp import FEATURES
 
 SIGNAL_RANK = 40
 PLASMA_MODES = 4
+DARK_SOFTENING = 0.3
 CANDIDATES = 192
 MOST_GROUPS = 1000
 MOST_ROWS_FOR_NOISE = 2000
 COPIES_A_BLOCK = 64
 COPIES_A_ROW = 50
 MOST_COPIES = 6000
-BOOST = 1.5
-RIDGE = 3.0
-SHRINK = 1.0
+EDGE_BINS = 5
+MEANS_WEIGHT = 1.5
+# In units of one bin's noise variance, and of the variance between a sample's shots.
+SHOT_RIDGE = 3.0
+CLASS_RIDGE = 1.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,6 +44,12 @@ class Examples:
     features: Tensor
     label: Tensor
     group: Tensor
+
+    def margin(self) -> float:
+        """The least distance between two classes' means, in standard deviations within classes."""
+        means = group_means(self.features, self.label)
+        within = _scatter(self.features - means[self.label])
+        return float(torch.pdist(means @ _whitening(within, 1e-4)).min())
 
 
 def group_means(rows: Tensor, group: Tensor) -> Tensor:
@@ -60,12 +70,21 @@ def _noise(centred: Tensor) -> Tensor:
     return (variance + floor).sqrt().clamp_min(1e-6)
 
 
+def _trust(front_end: FrontEnd) -> Tensor:
+    """Falls towards each segment's ends, where a shifted axis brings in unknown light."""
+    trust = []
+    for _, bins, _ in front_end.spans():
+        inward = torch.arange(1, bins.stop - bins.start + 1)
+        trust.append((inward.minimum(inward.flip(0)) / EDGE_BINS).clamp_max(1).square())
+    return torch.cat(trust)
+
+
 def _plasma_modes(prepared: Tensor, usual: Tensor) -> Tensor:
     """How lines rise and fall together between shots whose mean is `usual`, in log intensity."""
-    relative = (prepared - usual) / (usual + 0.3 * usual.mean())
+    relative = (prepared - usual) / (usual + DARK_SOFTENING * usual.mean())
     modes = leading_directions(relative, PLASMA_MODES)
-    # A prepared spectrum is the root of an intensity.
-    return 2.6 * (modes * (relative @ modes).square().mean(dim=0).sqrt()).T
+    # Twice, for a prepared spectrum is the root of an intensity; and the softening is undone.
+    return 2 * (1 + DARK_SOFTENING) * (modes * (relative @ modes).square().mean(dim=0).sqrt()).T
 
 
 def _groups(data: TrainingSet, rows: Indices) -> Tensor:
@@ -97,19 +116,22 @@ def _candidates(
         noise = noise.square().mean().sqrt().expand_as(noise)
     modes = _plasma_modes(prepared, means[group[chosen]])
 
+    # The root's slope takes the noise back to intensities.
+    raw_noise = 2 * centre * noise
     copied = some(np.arange(len(rows)), MOST_COPIES)
     copied = np.resize(copied, min(MOST_COPIES, COPIES_A_ROW * len(rows)))
     copies = torch.empty(len(copied), len(centre))
     for start in range(0, len(copied), COPIES_A_BLOCK):
         block = slice(start, start + COPIES_A_BLOCK)
-        light = drifted(torch.from_numpy(data.binned[rows[copied[block]]]), modes, drift)
+        light = drifted(torch.from_numpy(data.binned[rows[copied[block]]]), modes, raw_noise, drift)
         copies[block] = torch.from_numpy(data.front_end.prepare(light.numpy()))
+    noise = noise / _trust(data.front_end)
     copies.sub_(centre).div_(noise)
 
     # A mean shows weak lines that single shots hide in noise.
     means = (means[torch.randperm(len(means))[:MOST_GROUPS]] - centre) / noise
     shots = copies[:MOST_ROWS]
-    means *= BOOST * (len(shots) / len(means)) ** 0.5
+    means *= MEANS_WEIGHT * (len(shots) / len(means)) ** 0.5
     directions = leading_directions(torch.cat([shots, means]), CANDIDATES)
     weight = directions.T / noise
     return Encoder(weight, -weight @ centre), copies @ directions, group[copied]
@@ -124,11 +146,11 @@ def _whitening(scatter: Tensor, ridge: float) -> Tensor:
 def _telling_directions(scores: Tensor, label: Tensor, group: Tensor) -> Tensor:
     """[candidates, 100], with zeros where a tiny set has fewer directions than that."""
     usual = group_means(scores, group)[group]
-    by_shots = _whitening(_scatter(scores - usual), RIDGE)
+    by_shots = _whitening(_scatter(scores - usual), SHOT_RIDGE)
     axes = torch.linalg.eigh(_scatter(usual @ by_shots).double())[1].float()
     kept = by_shots @ axes.flip(1)[:, :FEATURES]
     features, label = scores[label >= 0] @ kept, label[label >= 0]
-    kept = kept @ _whitening(_scatter(features - group_means(features, label)[label]), SHRINK)
+    kept = kept @ _whitening(_scatter(features - group_means(features, label)[label]), CLASS_RIDGE)
     return nn.functional.pad(kept, (0, FEATURES - kept.shape[1]))
 
 
