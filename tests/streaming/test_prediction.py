@@ -37,7 +37,7 @@ def test_the_runtime_classifies_as_pytorch_does(training, unseen, tmp_path):
     fitted, front_end = fit_classifier(data, "field", 0), data.front_end
     parts = {"front_end": lower_front_end(front_end)}
     bundle = write_bundle(
-        tmp_path, {}, parts | {"classifier": lower_classifier(fitted, front_end.bins)}
+        tmp_path, {}, parts | {"classifier": lower_classifier(fitted, data)}
     )
     answers = libsadapt.predict(bundle, unseen)
     with torch.no_grad():

@@ -103,7 +103,7 @@ def train(
         parts["density"] = lower_density(density)
         parts["reference"] = lower_reference(reference)
         if classifier:
-            parts["classifier"] = lower_classifier(classifier, data.front_end.bins)
+            parts["classifier"] = lower_classifier(classifier, data, int8=preset == "field")
         if composition:
             parts["composition"] = lower_composition(composition)
     facts = {

@@ -4,21 +4,27 @@ import numpy as np
 import torch
 
 from libsadapt.bundle.part import Part
+from libsadapt.lowering.int8 import int8_if_faithful
 from libsadapt.lowering.program import lower_program
 from libsadapt.lowering.step import network_program
 from libsadapt.training.classifier import FittedClassifier
+from libsadapt.training.training_set import TrainingSet
 from libsadapt_models.mlp import DROPOUT, MlpLibsAdapt
 from libsadapt_models.training_step import flatten
 
 DANN_EPOCHS = 10
 DANN_RATE = 1e-3
+EXAMPLES = 128
 
 
-def lower_classifier(fitted: FittedClassifier, bins: int) -> Part:
-    """LLTM is stored with its held-out rows last."""
+def lower_classifier(fitted: FittedClassifier, data: TrainingSet, *, int8: bool = False) -> Part:
+    """LLTM is stored with its held-out rows last. `int8` is used only if `data` shows it faithful."""
+    examples = torch.from_numpy(data.prepared(slice(None, None, -(-len(data) // EXAMPLES))))
+    encoder = int8_if_faithful(fitted.encoder, examples) if int8 else fitted.encoder
     order = np.argsort(fitted.lltm_held_out, kind="stable")
     settings = {
         "classes": fitted.classes,
+        "int8": encoder is not fitted.encoder,
         "dropout": DROPOUT,
         "dann": {"epochs": DANN_EPOCHS, "rate": DANN_RATE},
         "lltm_rows": len(order),
@@ -28,7 +34,7 @@ def lower_classifier(fitted: FittedClassifier, bins: int) -> Part:
     return Part(
         settings,
         {
-            "encoder.pte": lower_program({"encode": (fitted.encoder, (torch.rand(1, bins),))}),
+            "encoder.pte": lower_program({"encode": (encoder, (examples[:1],))}),
             "network.pte": network_program(len(fitted.classes)),
             "weights.f32": flatten(MlpLibsAdapt(fitted.network)).numpy(),
             "lltm_features.f32": fitted.lltm_features[order],
