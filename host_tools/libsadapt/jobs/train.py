@@ -9,10 +9,9 @@ from typing import Literal
 import numpy as np
 
 from libsadapt.bundle import Bundle
-from libsadapt.bundle.part import Part
 from libsadapt.bundle.writing import check_destination, write_bundle
 from libsadapt.errors import InputError
-from libsadapt.progress import log, progress
+from libsadapt.progress import log
 from libsadapt.reading import Input, ReadOptions, read
 from libsadapt.spectra import Preparation
 from libsadapt.spectra.preparation import MINMAX
@@ -77,35 +76,21 @@ def train(
     preparation = preparation_for(preset, preparation)
     spectra = read(*inputs, options=reading or ReadOptions(), preparation=preparation)
     data = gather(spectra, preparation)
-    classifies, composes = _parts_to_fit(data)
+    _check_targets(data)
 
     # Torch and ExecuTorch take seconds to import, which bad input should not have to wait for.
-    from libsadapt.lowering.classifier import lower_classifier
-    from libsadapt.lowering.composition import lower_composition
-    from libsadapt.lowering.density import lower_density
-    from libsadapt.lowering.front_end import lower_front_end
-    from libsadapt.lowering.reference import lower_reference
-    from libsadapt.training.classifier import fit_classifier
-    from libsadapt.training.composition import check_interval_settings, fit_composition
-    from libsadapt.training.density import fit_density
-    from libsadapt.training.reference import fit_reference
+    from libsadapt.lowering.model import lower_model
+    from libsadapt.training.model import fit_model
 
-    check_interval_settings(level, replicas)
-    density = fit_density(data, preset, seed, false_alarm=false_alarm)
-    reference = fit_reference(data, seed)
-    classifier = fit_classifier(data, preset, seed, lltm_fraction) if classifies else None
-    composition = None
-    if composes:
-        composition = fit_composition(data, density, preset, seed, level=level, replicas=replicas)
-
-    with progress("Lowering to ExecuTorch"):
-        parts: dict[str, Part] = {"front_end": lower_front_end(data.front_end)}
-        parts["density"] = lower_density(density)
-        parts["reference"] = lower_reference(reference)
-        if classifier:
-            parts["classifier"] = lower_classifier(classifier, data, int8=preset == "field")
-        if composition:
-            parts["composition"] = lower_composition(composition)
+    fitted = fit_model(
+        data,
+        preset,
+        seed,
+        lltm_fraction=lltm_fraction,
+        level=level,
+        replicas=replicas,
+        false_alarm=false_alarm,
+    )
     facts = {
         "libsadapt": version("libsadapt"),
         "preset": preset,
@@ -115,10 +100,10 @@ def train(
         "samples_known": data.samples_known,
         "simulated": spectra.simulated,
     }
-    return write_bundle(Path(out), facts, parts, overwrite=overwrite)
+    return write_bundle(Path(out), facts, lower_model(fitted), overwrite=overwrite)
 
 
-def _parts_to_fit(data: TrainingSet) -> tuple[bool, bool]:
+def _check_targets(data: TrainingSet) -> None:
     composes = bool(np.isfinite(data.composition).any())
     if len(data.classes) == 1:
         problem = f"{data.name}: has only one class, {data.classes[0]!r}"
@@ -133,4 +118,3 @@ def _parts_to_fit(data: TrainingSet) -> tuple[bool, bool]:
     taken = ANSWER_COLUMNS | {oxide + end for oxide in data.oxides for end in ("_low", "_high")}
     if clashes := taken.intersection(data.oxides):
         raise InputError(f"{data.name}: the analyte {min(clashes)!r} is named as another column is")
-    return len(data.classes) > 1, composes

@@ -1,0 +1,49 @@
+"""Fitting every part of a model."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from libsadapt.training.classifier import FittedClassifier, fit_classifier
+from libsadapt.training.composition import (
+    FittedComposition,
+    check_interval_settings,
+    fit_composition,
+)
+from libsadapt.training.density import FittedDensity, fit_density
+from libsadapt.training.reference import Reference, fit_reference
+from libsadapt.training.training_set import TrainingSet
+
+
+@dataclass(frozen=True, eq=False)
+class FittedModel:
+    """The parts in PyTorch, with the data that they were fitted on."""
+
+    data: TrainingSet
+    preset: Literal["field", "paper"]
+    density: FittedDensity
+    reference: Reference
+    classifier: FittedClassifier | None
+    composition: FittedComposition | None
+
+
+def fit_model(
+    data: TrainingSet,
+    preset: Literal["field", "paper"] = "field",
+    seed: int = 0,
+    *,
+    lltm_fraction: float = 1.0,
+    level: float = 0.95,
+    replicas: int = 100,
+    false_alarm: float = 0.05,
+) -> FittedModel:
+    """A classifier if there are two classes, and a composition model if any content is known."""
+    check_interval_settings(level, replicas)
+    density = fit_density(data, preset, seed, false_alarm=false_alarm)
+    classifier = composition = None
+    if len(data.classes) > 1:
+        classifier = fit_classifier(data, preset, seed, lltm_fraction)
+    if np.isfinite(data.composition).any():
+        composition = fit_composition(data, density, preset, seed, level=level, replicas=replicas)
+    return FittedModel(data, preset, density, fit_reference(data, seed), classifier, composition)
