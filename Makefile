@@ -28,3 +28,15 @@ lint: install
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	git ls-files -z '*.c' '*.cpp' '*.h' | xargs -0 $(BIN)/clang-format --dry-run --Werror
+
+DEVICE ?= local
+
+bench: .venv/peers
+	$(BIN)/python -m bench.speed --device $(DEVICE)
+
+# ONNX Runtime training has ONNX Runtime's package name, so it goes in a folder of its own.
+.venv/peers: .venv/installed
+	$(BIN)/pip install --quiet --editable '.[bench]'
+	-$(BIN)/pip install --quiet --no-deps --target .venv/onnxruntime-training \
+		onnxruntime-training-cpu==1.19.2 onnx==1.16.2 cerberus
+	touch $@
