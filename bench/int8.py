@@ -23,7 +23,10 @@ def main(training: str, *streams: str) -> None:
     scores = []
     for int8 in (False, True):
         with tempfile.TemporaryDirectory() as folder:
-            parts = {"front_end": front_end, "classifier": lower_classifier(fitted, data, int8=int8)}
+            parts = {
+                "front_end": front_end,
+                "classifier": lower_classifier(fitted, data, int8=int8),
+            }
             bundle = write_bundle(Path(folder), {}, parts)
             assert bundle.manifest["classifier"]["int8"] == int8, "int8 was found unfaithful"
             runs = [libsadapt.stream(bundle, each, adapt="none").summary for each in streams]

@@ -47,7 +47,13 @@ def _counts_by_reply(log: Iterable[bytes]) -> Iterator[Counts]:
             counts = Counts()
             for trace, times in runs.items():
                 symbol = trace.partition(b"]")[2].strip()
-                place = FRONT_END if FRONT_END_SYMBOL.search(symbol) else "rest" if symbol else LIBRARIES
+                place = (
+                    FRONT_END
+                    if FRONT_END_SYMBOL.search(symbol)
+                    else "rest"
+                    if symbol
+                    else LIBRARIES
+                )
                 for word in blocks[int(trace.split(b"/")[1], 16)]:
                     counts[place, _is_neon(word)] += times
             runs.clear()
@@ -69,7 +75,9 @@ def _trace(work: Workload, bundle: Bundle, adapt: str, ops: list[str]) -> list[C
     command += [build_runtime(arm_toolchain()), bundle.path, "--adapt", adapt]
     with (
         (work.folder / "arm-requests").open() as requests,
-        subprocess.Popen(command, stdin=requests, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE) as qemu,
+        subprocess.Popen(
+            command, stdin=requests, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE
+        ) as qemu,
     ):
         assert qemu.stderr
         return list(_counts_by_reply(qemu.stderr))[1:]
@@ -84,7 +92,10 @@ def run(work: Workload) -> Result:
     whole = _trace(work, work.bundle(), "none", ["answer"] * 2)[1]
     rows = {
         "a spectrum to its class": (named, 1),
-        f"of which the {FRONT_END}": (Counts({k: n for k, n in named.items() if k[0] == FRONT_END}), 1),
+        f"of which the {FRONT_END}": (
+            Counts({k: n for k, n in named.items() if k[0] == FRONT_END}),
+            1,
+        ),
         "the same, with oxides, intervals and novelty": (whole, 1),
         "a training step, with the drawing of its batch": (retrained, steps),
     }

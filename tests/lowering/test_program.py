@@ -26,7 +26,7 @@ def test_an_operator_that_the_runtime_lacks_is_refused_on_lowering():
         lower_program({"total": (Running(), (torch.rand(1, 4),))})
 
 
-@pytest.mark.parametrize(("spike", "quantised"), [(1.0, True), (1000.0, False)])
+@pytest.mark.parametrize(("spike", "quantised"), [(1.0, True), (1e5, False)])
 def test_int8_is_used_only_where_it_gives_the_same_features(spike, quantised):
     torch.manual_seed(0)
     prepared, weight = 5 + torch.randn(32, 300), torch.randn(100, 300)

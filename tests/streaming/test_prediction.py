@@ -36,9 +36,7 @@ def test_the_runtime_classifies_as_pytorch_does(training, unseen, tmp_path):
     data = gather(training.take(slice(200)), Preparation(max_bins=400, baseline=101))
     fitted, front_end = fit_classifier(data, "field", 0), data.front_end
     parts = {"front_end": lower_front_end(front_end)}
-    bundle = write_bundle(
-        tmp_path, {}, parts | {"classifier": lower_classifier(fitted, data)}
-    )
+    bundle = write_bundle(tmp_path, {}, parts | {"classifier": lower_classifier(fitted, data)})
     answers = libsadapt.predict(bundle, unseen)
     with torch.no_grad():
         prepared = torch.from_numpy(front_end.prepare(front_end.bin(unseen.rows())))
@@ -123,11 +121,18 @@ def test_a_spot_is_answered_from_the_mean_of_its_good_shots(model, unseen, tmp_p
     assert np.flatnonzero(shots.status == "dust").tolist() == [0, 1, 70, 71, 74]
 
 
+def test_a_spot_is_saturated_if_its_file_says_so_of_any_shot(model, unseen):
+    spectra = replace(unseen.take(slice(4)), shot=[0, 1, 0, 1], saturated=[0, 1, 0, 0])
+    by_spot = libsadapt.predict(model, spectra, per_spot=True)
+    averaged = libsadapt.predict(model, spectra, reading=libsadapt.ReadOptions(average="spot"))
+    assert by_spot.status.tolist() == averaged.status.tolist() == ["saturated", "ok"]
+
+
 def test_the_output_may_not_replace_an_input(model, unseen, tmp_path):
-    write_npz(unseen, tmp_path / "a.npz")
+    write_npz(unseen, tmp_path / "shots/a.npz")
     copy = shutil.copytree(model, tmp_path / "model")
-    for out in (tmp_path / "a.npz", copy / "manifest.json"):
+    for out in (tmp_path / "shots/a.npz", copy / "manifest.json"):
         before = out.read_bytes()
         with pytest.raises(InputError, match="is one of the inputs"):
-            libsadapt.predict(copy, tmp_path / "a.npz", out=out)
+            libsadapt.predict(copy, tmp_path / "shots", out=out)
         assert out.read_bytes() == before

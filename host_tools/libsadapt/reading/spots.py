@@ -52,7 +52,10 @@ def averaged(spectra: Spectra, by: str, drop_first: int) -> Spectra:
     members = sorted(np.split(kept, np.flatnonzero(np.diff(group[kept])) + 1), key=min)
     firsts = spectra.take(np.array([rows[0] for rows in members]))
     intensity = _MeanRows(spectra, members, (len(members), len(spectra.wavelength)))
-    return replace(firsts, intensity=intensity, shot=None)
+    saturated = None
+    if spectra.saturated is not None:
+        saturated = np.array([spectra.saturated[rows].any() for rows in members])
+    return replace(firsts, intensity=intensity, shot=None, saturated=saturated)
 
 
 def _codes(values: Array) -> Indices:

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from libsadapt.arrays import Array, Floats, Indices, Names
+from libsadapt.arrays import Array, Flags, Floats, Indices, Names
 from libsadapt.bundle import Bundle
 from libsadapt.devices.protocol import Fields
 from libsadapt.devices.session import Session, rows_in_frame
@@ -125,9 +125,7 @@ class Feed:
         """All the answers, once they have been sent for."""
         table = self._table[:, self._width :] if frozen else self._table[:, : self._width]
         code, generation, label, confidence, novelty, novel = table[:, :FIXED_COLUMNS].T
-        clipped = self.column(
-            lambda s: np.zeros(len(s), bool) if s.saturated is None else s.saturated
-        )
+        clipped = np.concatenate(list(map(_clipped, self.sets, self._first_rows)))
         code = np.where(clipped & (code == Status.OK), Status.SATURATED, code).astype(np.int64)
         fields: dict[str, Any] = {}
         if self.bundle.classes:
@@ -147,3 +145,10 @@ class Feed:
             oxides=self.bundle.oxides,
             **fields,
         )
+
+
+def _clipped(spectra: Spectra, first_rows: Indices) -> Flags:
+    """For each answer, whether the file says that any of its shots was saturated."""
+    if spectra.saturated is None:
+        return np.zeros(len(first_rows), bool)
+    return np.logical_or.reduceat(spectra.saturated, first_rows)

@@ -4,19 +4,18 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
-import numpy as np
-
 from libsadapt.bundle import Bundle
 from libsadapt.devices.selection import open_device
 from libsadapt.devices.session import Session
 from libsadapt.errors import InputError
 from libsadapt.progress import progress
 from libsadapt.reading import Input, ReadOptions, read_each
-from libsadapt.spectra import Spectra
 from libsadapt.staging import staged_file
 from libsadapt.streaming.answers import Answers
 from libsadapt.streaming.answers_csv import write_answers
 from libsadapt.streaming.feed import Feed
+
+HEADER = b"source,index,status,"
 
 
 def predict(
@@ -43,7 +42,7 @@ def predict(
     sets = read_each(*inputs, options=reading, preparation=bundle.preparation)
     feed = Feed(bundle, sets, per_spot)
     if out is not None:
-        _refuse_to_replace_input(Path(out), sets, [*bundle.files, reading.labels])
+        _refuse_to_replace_input(Path(out), [*inputs, *bundle.files, reading.labels])
     with (
         open_device(device) as opened,
         opened.evaluation(bundle.path, ["--adapt", "none"]) as process,
@@ -57,12 +56,11 @@ def predict(
     return answers
 
 
-def _refuse_to_replace_input(
-    out: Path, sets: Sequence[Spectra], others: Sequence[str | os.PathLike[str] | None]
-) -> None:
-    if not out.exists():
+def _refuse_to_replace_input(out: Path, given: Sequence[object]) -> None:
+    if not out.is_file():
         return
-    sources = [name for s in sets if s.source is not None for name in np.unique(s.source).tolist()]
-    for source in filter(None, (*sources, *others)):
-        if Path(source).exists() and out.samefile(source):
+    with out.open("rb") as file:
+        holds_answers = file.read(len(HEADER)) == HEADER
+    for path in (Path(each) for each in given if isinstance(each, str | os.PathLike)):
+        if out.resolve().is_relative_to(path.resolve()) and not holds_answers:
             raise InputError(f"{out}: is one of the inputs; choose another --out")
