@@ -14,9 +14,9 @@ install: .venv/installed
 
 demo: install
 	$(BIN)/libsadapt simulate --out $(DEMO)/train.npz
-	$(BIN)/libsadapt simulate --out $(DEMO)/field.npz --seed 1 --drift ramp
+	$(BIN)/libsadapt simulate --out $(DEMO)/field.npz --seed 1 --drift ramp -n 6000
 	$(BIN)/libsadapt train $(DEMO)/train.npz --out $(DEMO)/model --overwrite
-	$(BIN)/libsadapt stream $(DEMO)/model $(DEMO)/field.npz --out $(DEMO)/stream --chunk 300
+	$(BIN)/libsadapt stream $(DEMO)/model $(DEMO)/field.npz --out $(DEMO)/stream --chunk 500
 
 # One thread for each worker, since the workers already fill the cores.
 test: install

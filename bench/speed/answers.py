@@ -92,7 +92,8 @@ def run_whole(work: Workload) -> Result:
         if not (novelty_error < 0.05 and oxide_error < 0.1):
             raise SystemExit(f"a peer gives other answers: {novelty_error}, {oxide_error}")
         notes = [
-            f"The peers' novelty is within {novelty_error:.0e} of ours, and oxides {oxide_error:.0e} wt.%."
+            f"The peers' novelty is within {novelty_error:.0e} of ours, "
+            f"and their oxides within {oxide_error:.0e} wt.%."
         ]
         turns |= {name: _peer(work, peer, count=64) for name, peer in peers.items()}
 

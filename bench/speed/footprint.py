@@ -25,7 +25,7 @@ def _pytorch_command(work: Workload, bundle: Bundle) -> list[str]:
     torch.jit.trace(Pipeline(work.fitted, whole=True), example).save(folder / "pipeline.pt")
     (folder / "hash").write_text(xxhash.xxh64_hexdigest((folder / "pipeline.pt").read_bytes()))
     np.save(folder / "spectra.npy", work.spectra[:3])
-    np.save(folder / "lltm.npy", bundle.array("lltm_features.f32").reshape(PAPER_LLTM, -1))
+    np.save(folder / "lltm.npy", bundle.array("lltm_features.f32").reshape(-1, 100))
     np.save(folder / "label.npy", bundle.array("lltm_labels.i32").astype(np.int64))
     return [sys.executable, "-W", "ignore", "-m", "bench.speed.torch_process", str(folder)]
 
@@ -52,7 +52,8 @@ def run_memory(work: Workload) -> Result:
     usual, long = memory(bundle)[1], memory(bundle, passes=10)[1]
     large_peak, large = memory(work.bundle(lltm=10 * PAPER_LLTM))
     result.notes.append(
-        f"Anonymous memory is {usual:.1f} MB with an LLTM of {PAPER_LLTM:,} and {STREAM:,} spectra, "
+        f"Anonymous memory is {usual:.1f} MB with an LLTM of {PAPER_LLTM:,} "
+        f"and {STREAM:,} spectra, "
         f"{long:.1f} MB with ten times the stream, and {large:.1f} MB with ten times the LLTM "
         f"(peak {large_peak:.1f} MB)."
     )

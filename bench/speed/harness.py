@@ -60,8 +60,10 @@ def run(work: Workload) -> Result:
     short, long = peak(SHORT), peak(LONG)
     each = 1000 * (long - short) / (LONG - SHORT)
     note = (
-        f"Over {LONG:,} spectra, with the table and report written, on one core for both processes. "
-        f"The harness peaks at {short:.0f} MB for {SHORT:,} spectra and {long:.0f} MB for {LONG:,}: "
+        f"Over {LONG:,} spectra, with the table and report written, and both processes on "
+        "one core. "
+        f"The harness peaks at {short:.0f} MB for {SHORT:,} spectra "
+        f"and {long:.0f} MB for {LONG:,}: "
         f"{each:.1f} kB for each spectrum of 160 kB, since it keeps the answers for the report."
     )
     result = Result("`stream` from an `.npz`, for each spectrum", "µs", measures, [note])

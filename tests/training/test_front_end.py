@@ -29,7 +29,9 @@ def test_by_detector_forgets_each_detectors_gain(unseen):
 def test_baseline_removal_forgets_a_dark_offset(unseen):
     front_end = FrontEnd.for_axis(unseen.wavelength, Preparation(baseline=101))
     rows = unseen.rows(0, 3)
-    assert front_end.bin(rows + 500) == pytest.approx(front_end.bin(rows), abs=1e-6 * float(rows.max()))
+    assert front_end.bin(rows + 500) == pytest.approx(
+        front_end.bin(rows), abs=1e-6 * float(rows.max())
+    )
 
 
 def test_training_leaves_out_bad_shots_and_dust_and_keeps_labels_in_step(unseen, caplog):

@@ -24,7 +24,9 @@ def stream(
     chunk: Annotated[int, typer.Option(min=1, help="Spectra between two adaptations.")] = 2500,
     ustm: Annotated[
         int | None,
-        typer.Option(min=1, help="Spectra that USTM holds.", show_default="100 for dann, 1,024 for guarded"),
+        typer.Option(
+            min=1, help="Spectra that USTM holds.", show_default="100 for dann, 1,024 for guarded"
+        ),
     ] = None,
     device: DeviceName = "local",
     seed: Seed = 0,

@@ -18,7 +18,7 @@ EXAMPLES = 128
 
 
 def lower_classifier(fitted: FittedClassifier, data: TrainingSet, *, int8: bool = False) -> Part:
-    """LLTM is stored with its held-out rows last. `int8` is used only if `data` shows it faithful."""
+    """LLTM's held-out rows go last. `int8` is used only if it is faithful on `data`."""
     examples = torch.from_numpy(data.prepared(slice(None, None, -(-len(data) // EXAMPLES))))
     encoder = int8_if_faithful(fitted.encoder, examples) if int8 else fitted.encoder
     order = np.argsort(fitted.lltm_held_out, kind="stable")
