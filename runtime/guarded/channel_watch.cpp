@@ -24,9 +24,13 @@ struct Statistics {
 // Whether the channels [first, end), which vary far less than `left` and `right`, are broken.
 bool is_stuck(const Statistics& seen, size_t first, size_t end, size_t left, size_t right) {
   const float level = seen.mean[first];
-  const float shoulder = std::min(seen.mean[left], seen.mean[right]) - seen.floor;
-  const bool clipped = level >= seen.top - kSameCount * std::abs(seen.top) &&
-                       shoulder > kShoulder * (level - seen.floor);
+  const float shoulder = std::max(seen.mean[left], seen.mean[right]);
+  // The top of a line that clips in most shots is still too, but it stands on the line's flanks.
+  const bool at_ceiling =
+      level >= seen.top - kSameCount * std::abs(seen.top) ||
+      std::any_of(seen.spread + first, seen.spread + end, [](float s) { return s > 0; });
+  const bool clipped =
+      at_ceiling && level > shoulder && shoulder - seen.floor > kShoulder * (level - seen.floor);
   const float spread = std::min(seen.spread[left], seen.spread[right]);
   for (size_t c = first; c < end && !clipped; ++c) {
     if (std::abs(seen.mean[c] - between(seen.mean, left, right, c)) > kVisible * spread)

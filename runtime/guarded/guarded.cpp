@@ -16,6 +16,8 @@ constexpr size_t kDefaultUstm = 1024;
 constexpr size_t kFewestRows = 128;
 // A rare class keeps its rows for this many turns of USTM, and no longer.
 constexpr size_t kOldestRow = 4;
+// The rows that may have come between a sudden change and its correction.
+constexpr size_t kUnnoticedRows = 64;
 // After this many shots in a row of one class, USTM takes only one in `kThinning`.
 constexpr size_t kBurst = 32, kThinning = 4;
 
@@ -117,8 +119,7 @@ class Guarded::Adaptation : public Job {
       note(now.clips ? "lines have begun to clip, and are filled in" : "lines no longer clip");
     }
     changed_ = true;
-    // One more pixel among many changes the features little; the first ones may have ruined them.
-    if (before.none()) owner_.ustm_.keep_latest(0);
+    owner_.ustm_.keep_ages(kUnnoticedRows);
   }
 
   void take(DriftVerdict verdict) {
@@ -129,7 +130,7 @@ class Guarded::Adaptation : public Job {
     if (!verdict.drift) return;
     candidate_.calibration.drift = std::move(*verdict.drift);
     changed_ = true;
-    if (sudden) owner_.ustm_.keep_latest(0);
+    if (sudden) owner_.ustm_.keep_ages(kUnnoticedRows);
     if (candidate_.calibration.none()) restore_weights();
   }
 
@@ -161,7 +162,7 @@ class Guarded::Adaptation : public Job {
       return;
     }
     if (!classifier_ || !owner_.settings_.retrains) return;
-    ustm.keep_latest(kOldestRow * ustm.capacity());
+    ustm.keep_ages(0, kOldestRow * ustm.capacity());
     if (!labels.unused() && ustm.size() < std::min(kFewestRows, ustm.capacity())) {
       return note(format("USTM has only %zu familiar spectra to retrain on", ustm.size()));
     }
@@ -196,6 +197,8 @@ std::unique_ptr<Job> Guarded::start(const Generation& current, Scope scope, uint
 }  // namespace
 
 std::unique_ptr<Adapter> make_guarded(Model& model, size_t ustm, const Shelf& shelf) {
+  require(model.bundle().has("reference"),
+          "--adapt guarded needs a reference to calibrate against, and this model has none");
   return std::make_unique<Guarded>(model, ustm ? ustm : kDefaultUstm, shelf);
 }
 

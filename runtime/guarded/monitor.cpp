@@ -94,9 +94,7 @@ Monitor::Alarm Monitor::review_misfit() {
   if (!settings_.calibrates) return Alarm::kNone;
   settled_ = std::min(settled_, misfit_);
   refused_ *= kRefusalMemory;
-  const Floats &last = window_.back().misfit, &before = window_[window_.size() - 2].misfit;
-  const float newest = dot(last.data(), before.data(), last.size()) / last.size();
-  if (newest >
+  if (newest_misfit(window_) >
       std::max({kSuddenMisfit * reference_.rock_misfit, kSuddenRise * settled_, refused_})) {
     return Alarm::kSudden;
   }
@@ -125,6 +123,7 @@ void Monitor::follow(const Calibration& calibration) {
     return;
   }
   calibration_ = calibration;
+  if (calibration.drift.none()) groups_fitted_ = kWindowGroups;
   corrector_ = Corrector(reference_, calibration);
   for (Group& group : window_) measure_misfit(reference_, corrector_, group);
   if (window_.size() >= kSuddenGroups)

@@ -9,10 +9,16 @@ namespace libsadapt {
 namespace {
 
 // The most that may be left of the shared misfit. Few spectra are few rocks, and need more proof.
-constexpr float kLeftAfterSudden = 1.f / 3, kLeftAfterGradual = 0.8f, kLeftAfterRicher = 1.05f;
+constexpr float kLeftAfterSudden = 0.5f, kLeftAfterGradual = 0.8f, kLeftAfterRicher = 1.05f;
 constexpr float kLeastImproved = 2.f / 3;  // of the groups
+constexpr float kWorse = 1.5f;
 // In units of the misfit that one unseen rock brings.
 constexpr float kNegligible = 0.1f, kFamiliar = 3;
+
+// In squared tolerances, of which a group from the trained instrument has about one.
+constexpr float kFamiliarGroup = 6;
+// Spectra that stay strange must at least have been far stranger.
+constexpr float kLeftOfStrange = 0.2f;
 
 }  // namespace
 
@@ -40,10 +46,13 @@ SharedMisfit Recalibration::misfit_under(const Drift& drift) {
 
 DriftVerdict Recalibration::judge() {
   Drift fitted = fit_.drift();
+  const float newest_before = newest_misfit(suspicion_.window);
   const SharedMisfit with_fit = misfit_under(fitted);
+  const float own_after = typical_misfit(suspicion_.window);
+  const float newest_after = newest_misfit(suspicion_.window);
   const float rock = reference_.rock_misfit, negligible = kNegligible * rock;
   const float before = before_.overall, after = with_fit.overall;
-  const float bare = current_.drift.none() ? before : misfit_under({}).overall;
+  const float bare = misfit_under({}).overall, own_bare = typical_misfit(suspicion_.window);
   const auto change_to = [&](float misfit) {
     return format(" (misfit %.1f to %.1f)", std::max(before, 0.f) / rock,
                   std::max(misfit, 0.f) / rock);
@@ -53,29 +62,34 @@ DriftVerdict Recalibration::judge() {
   };
   if (!guards_) return {std::move(fitted), after, "calibrated with no guard" + change_to(after)};
 
+  // A window that spans a change gives a fit that is right for neither side of it.
+  if (newest_after > kWorse * newest_before + rock) {
+    return refuse("no new calibration: it would be worse for the newest spectra");
+  }
   const float left = suspicion_.sudden ? kLeftAfterSudden : kLeftAfterGradual;
   // Written so that a fit which is not a number loses.
   const bool needed = after < std::min(kLeftAfterGradual * bare, bare - negligible);
   if (!needed && current_.drift.none())
-    return refuse("the rocks have changed, or the plasma: no calibration fits");
+    return refuse("no calibration fits: the rocks have changed, or the plasma");
   if (!needed && bare <= (suspicion_.sudden ? left * before : before + negligible)) {
     return {Drift{}, bare, "the drift has gone, and its calibration with it" + change_to(bare)};
   }
-  if (!(after <= kFamiliar * rock || after <= kLeftAfterSudden * bare)) {
-    return refuse(
-        "kept the calibration: with a new one the spectra still look like no trained rock");
+  // A fit can cancel what strange rocks happen to share, but it leaves each of them strange.
+  const bool familiar = after <= kFamiliar * rock && own_after <= kFamiliarGroup;
+  if (!familiar && !(own_after <= kLeftOfStrange * own_bare)) {
+    return refuse("no new calibration: the spectra would still look like no trained rock");
   }
   if (suspicion_.richer && after <= kLeftAfterRicher * before + negligible) {
     return {std::move(fitted), after, "refined the calibration on more spectra" + change_to(after)};
   }
   if (!(after < std::min(left * before, before - negligible))) {
-    return refuse("kept the calibration: a new one fits little better");
+    return refuse("no new calibration: it fits little better");
   }
   size_t improved = 0;
   for (size_t g = 0; g < weights_.size(); ++g)
     improved += with_fit.by_group[g] < before_.by_group[g];
   if (improved < kLeastImproved * weights_.size()) {
-    return refuse("kept the calibration: a new one helps only some of the rocks");
+    return refuse("no new calibration: it helps only some of the rocks");
   }
   const char* what = suspicion_.sudden ? "calibrated after a sudden change" : "calibrated";
   return {std::move(fitted), after, what + change_to(after)};

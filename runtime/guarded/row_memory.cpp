@@ -41,10 +41,11 @@ void RowMemory::add(const float* features, int label) {
   ++class_sizes_[label];
 }
 
-void RowMemory::keep_latest(size_t count) {
+void RowMemory::keep_ages(size_t least, size_t most) {
   size_t kept = 0;
   for (size_t row = 0; row < size(); ++row) {
-    if (added_ - arrivals_[row] > count) {
+    const uint64_t age = added_ - 1 - arrivals_[row];
+    if (age < least || age >= most) {
       --class_sizes_[labels_[row]];
       continue;
     }

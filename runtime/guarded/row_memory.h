@@ -27,8 +27,9 @@ class RowMemory {
 
   void add(const float* features, int label);
 
-  // Drops the rows that are not among the last `count` added.
-  void keep_latest(size_t count);
+  // Keeps the rows whose age, counted in rows added since, is in [least, most).
+  void keep_ages(size_t least, size_t most = SIZE_MAX);
+  void clear() { keep_ages(0, 0); }
 
  private:
   size_t capacity_;

@@ -17,7 +17,7 @@ UserLabels::UserLabels(const Shelf& shelf, size_t classes)
   try {
     load(classes);
   } catch (const Error& error) {
-    rows_.keep_latest(0);
+    rows_.clear();
     problem_ = std::string("the stored labels are lost: ") + error.what();
   }
 }
@@ -59,7 +59,7 @@ void UserLabels::mark_used(uint64_t version) {
 
 void UserLabels::forget() {
   if (rows_.size() == 0) return;
-  rows_.keep_latest(0);
+  rows_.clear();
   unused_ = false;
   save();
 }

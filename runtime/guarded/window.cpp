@@ -8,6 +8,14 @@ namespace {
 
 constexpr float kStrangeMisfit = 3;  // times the median group's
 
+Floats own_misfits(const Window& window) {
+  Floats misfits;
+  for (const auto& [root, clipped, misfit] : window) {
+    misfits.push_back(dot(misfit.data(), misfit.data(), misfit.size()) / misfit.size());
+  }
+  return misfits;
+}
+
 }  // namespace
 
 void merge(Flags& flags, const Flags& more) {
@@ -21,11 +29,15 @@ void measure_misfit(const Reference& reference, const Corrector& corrector, Grou
   group.misfit = reference.misfit(corrected);
 }
 
+float typical_misfit(const Window& window) { return median(own_misfits(window)); }
+
+float newest_misfit(const Window& window) {
+  const Floats &last = window.back().misfit, &before = window[window.size() - 2].misfit;
+  return dot(last.data(), before.data(), last.size()) / last.size();
+}
+
 Floats group_weights(const Window& window) {
-  Floats weights;
-  for (const auto& [root, clipped, misfit] : window) {
-    weights.push_back(dot(misfit.data(), misfit.data(), misfit.size()));
-  }
+  Floats weights = own_misfits(window);
   const float strange = kStrangeMisfit * median(weights);
   for (float& weight : weights) weight = weight > strange && strange > 0 ? strange / weight : 1;
   return weights;

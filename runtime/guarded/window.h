@@ -22,6 +22,12 @@ void merge(Flags& flags, const Flags& more);
 
 void measure_misfit(const Reference& reference, const Corrector& corrector, Group& group);
 
+// The median group's own mean squared misfit, noise included.
+float typical_misfit(const Window& window);
+
+// What the newest two groups share.
+float newest_misfit(const Window& window);
+
 // For each group, 1; or less if it fits far worse than most, as a strange rock does.
 Floats group_weights(const Window& window);
 
