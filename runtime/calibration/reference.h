@@ -42,7 +42,7 @@ struct Binning {
 };
 
 // root = mean + tolerance * (scores * basis + misfit), where a root is the square root of a
-// binned spectrum of unit mean.
+// binned spectrum of unit mean. A bundle with no reference has the binning alone, and rank 0.
 struct Reference {
   Binning binning;
   size_t rank;

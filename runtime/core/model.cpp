@@ -13,6 +13,11 @@ namespace {
 constexpr int64_t kLargestRank = 256;
 
 Reference load_reference(const Bundle& bundle, Binning binning) {
+  if (!bundle.has("reference")) {
+    Reference none{};
+    none.binning = std::move(binning);
+    return none;
+  }
   const Json& settings = bundle.settings("reference");
   const size_t bins = binning.bins(), channels = binning.channels();
   const size_t rank = integer(settings, "rank", 1, kLargestRank);
@@ -69,6 +74,8 @@ ActiveGeneration Model::activate(Generation generation) {
           "its weights do not fit the model");
   require(std::all_of(weights.begin(), weights.end(), [](float w) { return std::isfinite(w); }),
           "its weights are not finite");
+  require(reference_.rank > 0 || generation.calibration.none(),
+          "it is calibrated, and the model has no reference");
   Corrector corrector(reference_, generation.calibration);
   return {std::move(generation), std::move(corrector)};
 }

@@ -17,6 +17,8 @@ from libsadapt.training.front_end import FrontEnd
 
 # Pure noise has a contrast of about 1.5 to 3.
 WEAK_CONTRAST = 4.0
+CLEAR_CONTRAST = 10.0
+MISFIRE_SHARE = 0.05
 BLOCK_ROWS = 512
 
 
@@ -93,8 +95,9 @@ def gather(spectra: Spectra, preparation: Preparation) -> TrainingSet:
 
     valid = ~np.isin(status, [Status.NON_FINITE, Status.FLAT])
     if valid.any():
-        # An instrument whose usual shot is faint is judged by its own standard.
-        weak_below = min(WEAK_CONTRAST, 0.5 * float(np.median(contrast[valid])))
+        # An instrument is judged by its own standard, whether its usual shot is faint or clear.
+        usual = float(np.median(contrast[valid]))
+        weak_below = min(max(WEAK_CONTRAST, MISFIRE_SHARE * usual), CLEAR_CONTRAST, 0.5 * usual)
         front_end = replace(front_end, weak_below=weak_below)
         status[valid & (contrast < weak_below)] = Status.WEAK
     if spectra.shot is not None:

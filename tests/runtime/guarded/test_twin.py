@@ -1,0 +1,70 @@
+"""The runtime's calibration against its NumPy twin."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from libsadapt import Bundle
+from libsadapt.spectra import Preparation
+from libsadapt.training.front_end import FrontEnd
+from libsadapt.training.reference import root
+from tests.runtime.guarded.driving import DIRTY, answer, broken, opened, stored_generation, survey
+from tests.runtime.guarded.twin import Twin
+
+
+@pytest.fixture(scope="module")
+def front_end(site):
+    return FrontEnd.for_axis(site.wavelength, Preparation())
+
+
+@pytest.fixture(scope="module")
+def twin(model, front_end):
+    return Twin(Bundle.open(model), front_end.bin_wavelength)
+
+
+def adapted_once(model, axis, rows, state):
+    """The generation that one adaptation makes of `rows`, and the first rows as it prepares them."""
+    with opened(model, axis, "--state", state) as session:
+        session.request("hold", held=True)
+        answer(session, rows)
+        assert session.adapt()["accepted"]
+        prepared = answer(session, rows[:8], prepared=True)[:, -len(axis) :]
+    return stored_generation(state), prepared
+
+
+@pytest.fixture(scope="module")
+def drifted(model, site, tmp_path_factory):
+    rows = survey(site, replace(DIRTY, blur=0.5), spectra=100).rows(36)
+    return rows, *adapted_once(model, site.wavelength, rows, tmp_path_factory.mktemp("state"))
+
+
+def test_the_fit_reaches_the_twins(drifted, twin, front_end):
+    rows, generation, _ = drifted
+    shift, gain, _, blur = twin.fit(root(front_end.bin(rows)).mean(axis=0), DIRTY.shift)
+    np.testing.assert_allclose(generation["shift"], shift, atol=0.01)
+    np.testing.assert_allclose(
+        generation["gain"] - generation["gain"].mean(), gain - gain.mean(), atol=0.02
+    )
+    assert generation["blur"] == pytest.approx(blur[0], abs=0.02)
+
+
+def test_the_correction_is_the_twins(drifted, twin, front_end):
+    rows, generation, prepared = drifted
+    drift = [generation[name] for name in ("shift", "gain", "offset", "blur")]
+    for seen, recorded in zip(prepared, root(front_end.bin(rows)), strict=False):
+        corrected, lost = twin.undo(recorded, *drift)
+        assert lost.any()
+        corrected = np.maximum(np.where(lost, twin.expected(corrected, lost), corrected), 0)
+        np.testing.assert_allclose(seen, corrected / np.linalg.norm(corrected), atol=2e-4)
+
+
+def test_clipped_lines_are_filled_as_the_twin_fills_them(model, site, twin, front_end, tmp_path):
+    rows = broken(site, spectra=64, clipping=3000.0, onset=0).rows()
+    generation, prepared = adapted_once(model, site.wavelength, rows, tmp_path)
+    assert generation["clips"]
+    for seen, row, recorded in zip(prepared, rows, root(front_end.bin(rows)), strict=False):
+        clipped = np.convolve(row == 3000, front_end.taps, "same") > 0
+        filled = np.where(clipped, np.maximum(twin.expected(recorded, clipped), recorded), recorded)
+        assert (filled > 1.05 * recorded).any()
+        np.testing.assert_allclose(seen, filled / np.linalg.norm(filled), atol=1e-4)
