@@ -28,7 +28,7 @@ DriftFit::DriftFit(const Reference& reference, const Damage& damage, Group spect
       damage_(damage),
       root_(std::move(spectra.root)),
       clipped_(std::move(spectra.clipped)),
-      terms_(reference.binning),
+      terms_(reference),
       scores_(reference.rank) {}
 
 bool DriftFit::advance() {

@@ -11,6 +11,7 @@ namespace {
 constexpr float kShiftPrior[] = {8, 2, 0.3f};
 constexpr float kGainPrior[] = {1, 0.3f, 0.15f, 0.05f, 0.05f, 0.05f};
 constexpr float kOffsetPrior[] = {0.1f, 0.05f, 0.033f, 0.025f, 0.02f, 0.017f};
+constexpr float kDarkPrior = 0.2f, kDarkFloor = 0.1f;
 constexpr float kBlurPrior = 0.2f;
 constexpr float kOffsetJump = 0.02f;
 constexpr float kFringePrior = 0.1f;
@@ -35,7 +36,9 @@ void DriftTerms::add(Field field, double prior, Shape shape) {
   terms.push_back({field, std::move(values)});
 }
 
-DriftTerms::DriftTerms(const Binning& binning) : binning_(&binning), step_(binning.step()) {
+DriftTerms::DriftTerms(const Reference& reference)
+    : binning_(&reference.binning), step_(binning_->step()) {
+  const Binning& binning = reference.binning;
   const double first = binning.wavelength.front(), span = binning.wavelength.back() - first;
   for (double nm : binning.wavelength) place_.push_back(2 * (nm - first) / span - 1);
   const auto add_smooth = [&](Field field, const auto& priors, double unit) {
@@ -48,6 +51,8 @@ DriftTerms::DriftTerms(const Binning& binning) : binning_(&binning), step_(binni
   add_smooth(kShift, kShiftPrior, step_);
   add_smooth(kGain, kGainPrior, 1);
   add_smooth(kOffset, kOffsetPrior, 1);
+  // A change of the dark level shows in a root most where there is least light.
+  add(kOffset, kDarkPrior, [&](size_t i) { return 1 / (reference.mean[i] + kDarkFloor); });
   add(kBlur, kBlurPrior, [](size_t) { return 1; });
 }
 

@@ -24,7 +24,7 @@ struct Term {
 // Starts with smooth terms alone. Borders and fringes are added as the spectra call for them.
 class DriftTerms {
  public:
-  explicit DriftTerms(const Binning& binning);
+  explicit DriftTerms(const Reference& reference);
 
   // Lets the bins from `first` on shift, stretch and respond on their own.
   void add_border(size_t first);

@@ -24,7 +24,7 @@ def twin(model, front_end):
 
 
 def adapted_once(model, axis, rows, state):
-    """The generation that one adaptation makes of `rows`, and the first rows as it prepares them."""
+    """The generation that one adaptation makes of `rows`, and a few as it prepares them."""
     with opened(model, axis, "--state", state) as session:
         session.request("hold", held=True)
         answer(session, rows)

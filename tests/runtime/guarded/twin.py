@@ -44,6 +44,7 @@ class Twin:
         ]
         terms = np.array([size * shapes[k] for sizes in priors for k, size in enumerate(sizes)])
         field = np.repeat(np.arange(4), [len(sizes) for sizes in priors])
+        terms, field = np.vstack([terms, 0.2 / (self.mean + 0.1)]), np.append(field, 2)
         loadings = self.spread[:, None] * self.basis * self.tolerance
         unknown = np.zeros(len(terms) + len(loadings))
         unknown[0] = shift / priors[0][0]
