@@ -87,6 +87,9 @@ def test_a_workbook_with_a_cover_sheet_and_percent_cells(tmp_path):
         (["A-1/spot1/9.csv", "B 2/spot1/9.csv"], ["A-1", "B 2"]),
         (["A-1_spot3.csv", "B 2_spot1.csv"], ["A-1", "B 2"]),
         (["A-1/9.csv", "B 2.csv"], ["A-1", "B 2"]),
+        (["A-1.1.csv", "B 2.1.csv"], ["A-1", "B 2"]),
+        (["A-1.csv", "B 2 (2).csv"], ["A-1", "B 2"]),
+        (["A-1_spot2.csv", "B 2.csv"], ["A-1", "B 2"]),
     ],
 )
 @pytest.mark.parametrize("heading", ["Sample", "Name", "Probe"])
@@ -131,6 +134,31 @@ def test_numbers_that_fit_both_files_and_folders_are_not_guessed(joined):
     with pytest.raises(InputError, match="--folders sample"):
         joined(*arguments)
     assert joined(*arguments, folders="sample").label.tolist() == ["x", "x", "y", "y"]
+
+
+def test_a_column_of_row_numbers_does_not_capture_numbered_files(joined, said):
+    table = [["ID", "Sample", "Class"], [1, "S1", "x"], [2, "S2", "y"], [3, "S3", "z"]]
+    spectra = joined(table, *(f"S{sample}/{spot}.csv" for sample in (2, 3, 9) for spot in (1, 2)))
+    assert spectra.label.tolist() == ["y", "y", "z", "z", "", ""]
+    assert "has no row for S9" in said.text
+
+
+@pytest.mark.parametrize(
+    ("path", "folders"), [("{}/{}.csv", "sample"), ("{}/{}/a.csv", "sample/_")]
+)
+@pytest.mark.parametrize(("samples", "spots"), [((2, 3, 9), (1, 2)), ((2, 3), (1, 2, 3))])
+def test_numbered_spots_are_not_taken_for_numbered_samples(joined, path, folders, samples, spots):
+    table = [["Sample", "Class"], [1, "x"], [2, "y"], [3, "z"]]
+    names = [path.format(sample, spot) for sample in samples for spot in spots]
+    with pytest.raises(InputError, match="--folders sample"):
+        joined(table, *names)
+    labels = joined(table, *names, folders=folders).label[:: len(spots)]
+    assert labels.tolist() == ["y", "z", ""][: len(samples)]
+
+
+def test_numbered_files_may_lie_in_numbered_batches(joined):
+    table = [["ID", "Class"], *zip(range(1, 5), "wxyz", strict=True)]
+    assert joined(table, "1/1.csv", "1/2.csv", "2/3.csv", "2/4.csv").label.tolist() == [*"wxyz"]
 
 
 def test_repeats_that_conflict_are_reported_and_left_unknown(joined, said):

@@ -12,7 +12,15 @@ from libsadapt.arrays import Doubles, Indices
 from libsadapt.errors import InputError
 from libsadapt.progress import log
 from libsadapt.reading.bands import without_band
-from libsadapt.reading.labels.matching import START, Aliases, Match, match_names, name_starts
+from libsadapt.reading.labels.matching import (
+    REPEAT,
+    START,
+    Aliases,
+    Match,
+    match_names,
+    name_starts,
+    without_repeat,
+)
 from libsadapt.reading.labels.table import LabelTable
 from libsadapt.reading.merging import composition_of
 from libsadapt.reading.recording import Recording, listed
@@ -64,12 +72,13 @@ def join_table(
 
 def _subjects(recording: Recording) -> tuple[list[Aliases], Indices]:
     """The names of each group of spectra that cannot be told apart, and each spectrum's group."""
-    shared: Aliases = {FILE: [], START: []}
+    shared: Aliases = {FILE: [], START: [], REPEAT: []}
     for path in (*recording.parts, *filter(None, [recording.path])):
         for file in dict.fromkeys((path.absolute(), without_band(path.absolute()))):
             tails = ["/".join(file.parts[-depth:]) for depth in (4, 3, 2, 1)]
             shared[FILE] += [*tails, *(tail.removesuffix(file.suffix) for tail in tails[-2:])]
         shared[START] += name_starts(path.stem)
+        shared[REPEAT].append(without_repeat(path.stem))
         shared |= {
             kind: [up.name] for kind, up in zip(FOLDERS, path.absolute().parents, strict=False)
         }
@@ -166,7 +175,7 @@ def _report(
     )
     for notice in table.analyses.notices:
         log.warning("%s: %s", table.path, notice)
-    called = FILE if kind == START else kind
+    called = FILE if kind in (START, REPEAT) else kind
     lost = [_called(s, called) for s, match in zip(subjects, matches, strict=True) if not match]
     if lost:
         log.warning("%s: has no row for %s", table.path, listed(list(dict.fromkeys(lost)), 20))

@@ -13,7 +13,7 @@ from libsadapt.reading.labels.columns import Column
 
 # For each kind of name, such as "file name", the spellings to try in order.
 Aliases = dict[str, list[str]]
-START = "start of the name"
+START, REPEAT = "start of the name", "name without its spot's number"
 
 
 @dataclass(frozen=True)
@@ -30,39 +30,49 @@ class Match:
         return self.column.cells[self.rows[0]]
 
 
+# What one column and one kind of name find for each subject.
+Scheme = list[Match | None]
+
+
 def match_names(
     subjects: Sequence[Aliases],
     keys: Sequence[Column],
     agree: Callable[[tuple[int, ...]], bool],
     path: Path,
-) -> list[Match | None]:
+) -> Scheme:
     """Match by the column and kind of name that fit best, and then by the other names."""
     indexes = [_Index(column) for column in keys]
     kinds = list(dict.fromkeys(kind for subject in subjects for kind in subject))
 
-    def merit(matches: list[Match | None]) -> tuple[bool, int, int]:
+    def merit(matches: Scheme) -> tuple[bool, int, int]:
         found = [match for match in matches if match]
         clean = sum(agree(match.rows) for match in found)
         return found[0].column.is_names, clean, len({match.rows for match in found})
 
-    def schemes(kinds: list[str]) -> list[list[Match | None]]:
+    def schemes(kinds: list[str]) -> list[Scheme]:
         tried = [[index.find(kind, s) for s in subjects] for kind in kinds for index in indexes]
         return sorted(filter(any, tried), key=merit, reverse=True)
 
     # A name's start is tried only if no whole name matches: BHVO-2 is not BHVO.
-    ranked = schemes([kind for kind in kinds if kind != START]) or schemes([START])
+    whole = schemes([kind for kind in kinds if kind not in (START, REPEAT)])
+    ranked = whole + schemes([REPEAT]) if whole else schemes([START])
     if not ranked:
         return [None] * len(subjects)
-    best, *others = ranked
-    matches = list(best)
-    leader = next(filter(None, best))
-    for scheme in others:
-        rival = next(filter(None, scheme))
+    best = ranked[0]
+    if _is_numbers(best):
+        # A column that numbers the table's rows also fits the files 1, 2, 3 of every sample.
+        broad = [scheme for scheme in ranked if 2 * merit(scheme)[1] >= len(subjects)]
+        best = next((s for s in broad if not _is_numbers(s) and _contradict(best, s)), best)
+    matches, leader = list(best), _first(best)
+    for scheme in ranked:
+        rival = _first(scheme)
         tied = rival.column is leader.column and merit(scheme) == merit(best)
-        if tied and any(a and b and a.rows != b.rows for a, b in zip(best, scheme, strict=True)):
+        outer = kinds.index(rival.kind) > kinds.index(leader.kind)
+        rivalled = _is_numbers(best) and outer and _repeats_within(best, scheme)
+        if (tied or rivalled) and _contradict(best, scheme):
             raise InputError(
                 f"{path}: its names fit both the {leader.kind} and the {rival.kind}. Write "
-                "file names with their extension, or pass --folders sample"
+                "file names with their extension, or pass --folders sample or sample/_"
             )
         if rival.column is leader.column or rival.column.is_names:
             for place, match in enumerate(scheme):
@@ -74,7 +84,35 @@ def match_names(
 
 def name_starts(name: str) -> list[str]:
     """The beginnings of a name that end at a separator, longest first."""
-    return [name[: found.start()] for found in re.finditer(r"[-_ (]", name)][::-1]
+    return [name[: found.start()] for found in re.finditer(r"[-_ (.]", name)][::-1]
+
+
+def without_repeat(name: str) -> str:
+    """`B1 (2)` or `B1_spot2` as `B1`, and any other name as ""."""
+    found = re.fullmatch(r"(.+?)(?: ?\(\d+\)|[-_ ](?:spot|shot|point|rep)[-_ ]?\d+)", name, re.I)
+    return found[1] if found else ""
+
+
+def _first(scheme: Scheme) -> Match:
+    return next(filter(None, scheme))
+
+
+def _is_numbers(scheme: Scheme) -> bool:
+    return all(match.name.isdigit() for match in scheme if match)
+
+
+def _pairs(one: Scheme, other: Scheme) -> set[tuple[tuple[int, ...], tuple[int, ...]]]:
+    return {(a.rows, b.rows) for a, b in zip(one, other, strict=True) if a and b}
+
+
+def _contradict(one: Scheme, other: Scheme) -> bool:
+    return any(set(a).isdisjoint(b) for a, b in _pairs(one, other))
+
+
+def _repeats_within(inner: Scheme, outer: Scheme) -> bool:
+    """Whether one inner name occurs under two outer ones, as the numbers of spots do."""
+    pairs = _pairs(inner, outer)
+    return len(pairs) > len({rows for rows, _ in pairs})
 
 
 class _Index:
