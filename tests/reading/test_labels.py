@@ -47,6 +47,14 @@ FORMS = {
     "typeset": lines([["sample", "label", "SiO₂", "Mg O"], *TABLE[1:]]),
     "decomposed": lines(TABLE).replace("è", "e\u0300"),
     "respelled": lines(TABLE).replace("A-1", " a1 ").replace("B 2", "b_2"),
+    "sideways": lines([["XRF, March"], *zip(*TABLE, strict=True), ["Total", 91.75, 56.125]], ";"),
+    "sideways with units": lines(zip(TABLE[0], ["", "", "%", "%"], *TABLE[1:], strict=True)),
+    "surveyed": lines(
+        [*more, *row]
+        for row, more in zip(
+            TABLE, [["S No", "Rho", "E", "N"], [1, 2.3, 7, 48], [2, 2.9, 8, 49]], strict=True
+        )
+    ),
     "padded": lines(
         [row[0], e, *row[1:], x]
         for row, e, x in zip(TABLE, ["CaO", "-", ""], ["Lat", 48, 51], strict=True)
@@ -246,8 +254,33 @@ def test_faults_are_named(joined, table, cause):
         joined(table)
 
 
+def test_a_merged_cell_speaks_for_all_its_rows(tmp_path):
+    table = [["Rock", "Sample", "MgO"], [None, None, "wt%"], ["x", "A-1", 5], [None, "B 2", 7]]
+    book = openpyxl.load_workbook(path := files.workbook(tmp_path / "a.xlsx", table))
+    for span in ("A1:A2", "B1:B2", "A3:A4"):
+        book.active.merge_cells(span)
+    book.save(path)
+    spectra = read(TWO, options=ReadOptions(labels=path))
+    assert (spectra.label.tolist(), spectra.composition.tolist()) == (["x", "x"], [[5], [7]])
+
+
+def test_pure_oxides_may_be_the_samples(joined):
+    spectra = joined([["Sample", "Class"], ["SiO2", "x"], ["CaO", "y"]], "CaO.csv", "SiO2.csv")
+    assert spectra.label.tolist() == ["y", "x"]
+
+
+def test_a_list_of_labels_is_never_shifted(joined):
+    for text in ("label\nclay\nClay\n", "Gestein\nclay\nclay\n", "clay\nclay\n"):
+        assert joined(text).label.tolist() == ["clay", "clay"]
+    for text, count in (("label\n\nclay\n", 1), ("clay\nclay\nsand\n", 3)):
+        with pytest.raises(InputError, match=f"has {count} labels, but spectra has 2"):
+            joined(text)
+
+
 def test_formulas():
     spelled = {"FEOT": "FeOT", "Fe2O3(T)": "Fe2O3T", "co2": "CO2", "CoO": "CoO", "Ni_ppm": "Ni"}
+    spelled |= {"FeO*": "FeOT", "TFe2O3": "Fe2O3T", "Total FeO": "FeOT", "SiO2*": "SiO2"}
+    spelled |= {"SnO": "SnO", "FeO": "FeO"}
     assert {heading: formula(heading) for heading in spelled} == spelled
     assert not any(map(formula, ["No.", "Lat", "Lot", "Set", "Total", "Spot", "LOI", "ID", "Note"]))
 

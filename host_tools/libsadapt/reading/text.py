@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 import warnings
 import zipfile
 from collections import Counter
@@ -15,6 +16,7 @@ from libsadapt.reading.recording import NotSpectraError, blaming
 ENCODINGS = ["utf-8", "windows-1252"]
 DELIMITERS = "\t;|,"
 WORKBOOKS = (".xlsx", ".xlsm")
+MERGED = re.compile(rb'mergeCell ref="([A-Z]+\d+:[A-Z]+\d+)"')
 
 Cells = list[tuple[int, list[str]]]
 
@@ -57,8 +59,25 @@ def _sheets(path: Path) -> list[Cells]:
                 refuse_above(MOST_TABLE_CELLS, count := count + len(row), "cells", path)
                 rows.append((number, [_shown(cell) for cell in row]))
             if sheet.sheet_state == "visible":
+                _fill_merged(sheet, rows)
                 sheets.append(_filled(rows))
     return sheets
+
+
+def _fill_merged(sheet: Any, rows: Cells) -> None:
+    """A cell that is merged down several rows speaks for each, as one rock type for its samples."""
+    from openpyxl.utils import range_boundaries
+
+    # A sheet that is read as a stream does not list its merged cells.
+    with sheet._get_source() as source:
+        spans = MERGED.findall(source.read())
+    for span in spans:
+        column, top, _, bottom = range_boundaries(span.decode())
+        first, *others = [cells for _, cells in rows[top - 1 : bottom]] or [[]]
+        for cells in others if len(first) >= column else ():
+            if any(cells):
+                cells += [""] * (column - len(cells))
+                cells[column - 1] = first[column - 1]
 
 
 def _shown(cell: Any) -> str:

@@ -21,11 +21,15 @@ _SYMBOLS = (
     "Ta W Re Os Ir Pt Au Hg Tl Pb Bi Th U"
 )
 ELEMENTS = {symbol.casefold(): symbol for symbol in _SYMBOLS.split()}
-FORMULA = re.compile(r"([a-z]{1,2}?)(?:(\d?)o(\d{0,2})([+-]?))?[\W_]*(t|tot|total|\*)?\W*")
+FORMULA = re.compile(r"([a-z]{1,2}?)(?:(\d?)o(\d{0,2})([+-]?))?[\W_]*(t|tot|total)?\W*")
+TOTAL_IRON = re.compile(r"(?:t|tot|total|σ)[\W_]*(fe|feo|fe2o3)|(feo|fe2o3)\*")
+# A serial number, a density, and words that only look like oxides.
+WORDS = re.compile(r"[Ss]\W*No\.?|[Ss]\W+(?i:no)\.?|[Rr]ho|[Gg]eo|[Bb]io")
 UNIT = re.compile(
     r"[\s_,(\[/]*(?:(?:wt|mass|weight|w/w)\W*(?:%|pct|percent)?|%|pct|percent|ppm|mg/kg|[μu]g/g|ppb)"
     r"[\s)\]]*$"
 )
+POSITIONS = {"x": "Y", "e": "N"}
 TO_PERCENT = {"percent": 1.0, "fraction": 100.0, "ppm": 1e-4, "ppb": 1e-7}
 CELL = re.compile(r"([<≤>≥]?)[=~≈*(\s]*(.*?)[*)\s]*(?:(?:±|\+/-).*?)?(%|ppm)?\**")
 NOT_MEASURED = re.compile(r"n\.?\s?[adr]\.?|<?\s?(b\.?d\.?l?\.?|lod|dl|loq)|tr\.?|trace|n/d", re.I)
@@ -46,6 +50,10 @@ def formula(heading: str) -> str | None:
     bare = UNIT.sub("", _folded(heading)).replace(" ", "")
     if bare in ELEMENTS:
         return ELEMENTS[bare]
+    if WORDS.fullmatch(heading):
+        return None
+    if iron := TOTAL_IRON.fullmatch(bare):
+        bare = f"{iron[1] or iron[2]}t"
     match = FORMULA.fullmatch(bare)
     # `No.` is a number and `Lat` a latitude.
     if not match or match[1] not in ELEMENTS or re.fullmatch(r"no\W*|(?!fe)[a-z]{1,2}t", bare):
@@ -119,14 +127,12 @@ def _folded(text: str) -> str:
 def _chosen(columns: list[Column], options: ReadOptions, path: Path) -> list[tuple[str, Column]]:
     found = [(name, column) for column in columns if (name := formula(column.heading))]
     if not options.oxides:
-        # Beside an X, a Y is a position on the stage, not yttrium.
-        staged = any(_folded(column.heading) == "x" for column in columns)
+        # Beside an X or an E, a Y or an N is a position, not yttrium or nitrogen.
+        places = {POSITIONS.get(_folded(column.heading)) for column in columns}
         return [
             (name, column)
             for name, column in found
-            if _has_numbers(column)
-            and column.heading not in ("y", "n", "i")
-            and not (staged and column.heading == "Y")
+            if _has_numbers(column) and column.heading not in ("y", "n", "i", *places)
         ]
     chosen = []
     for wanted in options.oxides:

@@ -51,16 +51,22 @@ class Column:
         ]
 
     def unified(self) -> "Column":
-        """With `Basalt`, `BASALT` and `basalt.` all spelled the commonest way. Co is not CO."""
-        texts = self.texts()
-        keys = [
-            unicodedata.normalize("NFKC", text).casefold().rstrip(".") if len(text) > 2 else text
-            for text in texts
-        ]
-        spelling: dict[str, str] = {}
-        for (key, text), _ in Counter(zip(keys, texts, strict=True)).most_common():
-            spelling.setdefault(key, text)
-        return Column(self.heading, [spelling[key] for key in keys], self.lines)
+        """With each class spelled one way."""
+        return Column(self.heading, one_spelling(self.texts()), self.lines)
+
+
+def class_key(label: str) -> str:
+    """What `Basalt`, `BASALT` and `basalt.` have in common. Co is not CO."""
+    label = label.strip()
+    return unicodedata.normalize("NFKC", label).casefold().rstrip(".") if len(label) > 2 else label
+
+
+def one_spelling(labels: list[str]) -> list[str]:
+    """The labels, with each class spelled its commonest way."""
+    spelling: dict[str, str] = {}
+    for label, _ in Counter(labels).most_common():
+        spelling.setdefault(class_key(label), label)
+    return [spelling[class_key(label)] for label in labels]
 
 
 def named(columns: list[Column], heading: str, path: Path) -> Column:

@@ -1,14 +1,15 @@
 """A spreadsheet of labels and compositions."""
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import zip_longest
 from pathlib import Path
 
 import numpy as np
 
 from libsadapt.arrays import Names
 from libsadapt.errors import InputError
-from libsadapt.reading.labels.analytes import Analyses, formula, read_analyses
+from libsadapt.reading.labels.analytes import Analyses, formula, is_oxide, read_analyses
 from libsadapt.reading.labels.columns import (
     LABEL,
     NAMES,
@@ -44,8 +45,8 @@ class LabelTable:
         """Read the first sheet that has labels or analytes."""
         refuse_above(MOST_TABLE_BYTES, path.stat().st_size, "bytes", path)
         sheets = read_tables(path)
-        rows = next((rows for rows in sheets if _header(rows, options)[1] > 1), sheets[0])
-        columns = _columns(rows, options, path)
+        rows = next((s for s in sheets if _is_sideways(s) or _header(s, options)[1] > 1), sheets[0])
+        columns = (_turned_columns if _is_sideways(rows) else _columns)(rows, options, path)
         label = label_column(columns, options.label_column, path)
         analyses = read_analyses([c for c in columns if c is not label], options, path)
         if not label and not analyses.oxides:
@@ -70,11 +71,13 @@ def is_label_list(path: Path) -> bool:
 def read_label_list(path: Path, count: int, spectra: object) -> Names:
     """One label on each line, for `count` spectra."""
     rows = read_tables(path)[0]
-    if len(rows) == count + 1 and not NUMBER_LIKE.fullmatch(rows[0][1][0]):
+    first, *rest = (cells[0] for _, cells in rows)
+    surplus = len(rest) == count and first not in rest and not NUMBER_LIKE.fullmatch(first)
+    if surplus or (LABEL.fullmatch(first) and first not in rest):
         del rows[0]
     if len(rows) != count:
         raise InputError(f"{path}: has {len(rows):,} labels, but {spectra} has {count:,} spectra")
-    labels = Column("", [cells[0] for _, cells in rows], []).texts()
+    labels = Column("", [cells[0] for _, cells in rows], []).unified().cells
     if all(map(NUMBER_LIKE.fullmatch, labels)) and "," not in "".join(labels):
         labels = [f"{float(label):.15g}" for label in labels]
     return np.array(labels)
@@ -131,6 +134,26 @@ def _columns(rows: Cells, options: ReadOptions, path: Path) -> list[Column]:
     return [
         Column(heading, [cells[place] if place < len(cells) else "" for _, cells in body], lines)
         for place, heading in enumerate(headings)
+    ]
+
+
+def _is_sideways(rows: Cells) -> bool:
+    """Whether the oxides run down the first column, as laboratories and journals print them."""
+    top = [cells for _, cells in rows[:HEADER_WITHIN] if len(cells) > 1]
+    # Pure oxides are also samples, but then a row of headings has a label or formulas.
+    across = any(
+        sum(map(is_oxide, cells[1:])) or any(map(LABEL.fullmatch, cells[1:])) for cells in top
+    )
+    return sum(is_oxide(cells[0]) for cells in top) > 1 and not across
+
+
+def _turned_columns(rows: Cells, options: ReadOptions, path: Path) -> list[Column]:
+    lines, filled = zip(*((line, cells) for line, cells in rows if len(cells) > 1), strict=True)
+    turned = [list(cells) for cells in zip_longest(*filled, fillvalue="")]
+    columns = _columns([(0, cells) for cells in turned if any(cells)], options, path)
+    return [
+        replace(column, lines=[line] * len(column.cells))
+        for column, line in zip(columns, lines, strict=True)
     ]
 
 
