@@ -1,5 +1,6 @@
 """Folders, bands, spots, and files on different axes."""
 
+import os
 from pathlib import Path
 
 import numpy as np
@@ -58,6 +59,32 @@ def test_folders_or_files_given_side_by_side_are_labelled_too(tmp_path):
     paths = fill(tmp_path, "Cu/a.csv", "Fe/a.csv")
     assert read(*paths).label.tolist() == ["Cu", "Fe"]
     assert read(*(path.parent for path in paths)).label.tolist() == ["Cu", "Fe"]
+
+
+@pytest.mark.parametrize(
+    ("names", "labels"),
+    [
+        (["basalt/1", "basalt/2", "granite/1"], None),
+        (["basalt/B1", "basalt/B2", "granite/G1"], ["basalt", "basalt", "granite"]),
+        (["monday/Cu", "monday/Fe", "tuesday/Cu"], ["Cu", "Fe", "Cu"]),
+        (["day1/304L", "day1/316L", "day2/304L"], ["304L", "316L", "304L"]),
+        (["basalt/etna", "basalt/hekla", "granite/skye"], None),
+        (["day1/1", "day1/2", "day2/1"], None),
+    ],
+)
+def test_a_shells_wildcards_do_not_turn_samples_into_classes(tmp_path, said, names, labels):
+    paths = fill(tmp_path, *(f"{name}/a.csv" for name in names))
+    for inputs in (sorted(tmp_path.iterdir()), paths):
+        said.clear()
+        label = read(*inputs).label
+        assert (None if label is None else label.tolist()) == labels
+        assert ("Say which with --folders" in said.text) == (labels is None)
+
+
+def test_folders_with_odd_names_are_classes_too(tmp_path):
+    names = ["Basalt", "basalt", "basalt ", "Ir", os.fsdecode(b"gr\xe8s")]
+    paths = fill(tmp_path, *(f"{name}/a.csv" for name in names))
+    assert read(*paths).label.tolist() == ["Basalt"] * 3 + ["Ir", r"gr\xe8s"]
 
 
 def test_a_files_own_labels_beat_its_folder(tmp_path):

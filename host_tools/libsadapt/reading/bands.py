@@ -13,7 +13,8 @@ from libsadapt.reading.recording import Recording, listed
 from libsadapt.reading.stored import AbreastRows
 
 _BANDS = "VNIR|NIR|VIS|VIO|UV|IR"
-BAND = re.compile(rf"(?:(?<![A-Z])(?:{_BANDS})|(?<![A-Za-z])(?i:{_BANDS}))(?![A-Za-z])")
+# Ir is iridium.
+BAND = re.compile(rf"(?:(?<![A-Z])(?:{_BANDS})|(?<![A-Za-z])(?!Ir)(?i:{_BANDS}))(?![A-Za-z])")
 
 
 def is_band(name: str) -> bool:

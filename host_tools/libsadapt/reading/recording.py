@@ -29,6 +29,7 @@ class Recording:
         names: [N] what the file calls each spectrum, for joining a table of labels.
         unit: the unit of the axis, where the file states it.
         folders: the folders between the input and the file, outermost first.
+        outer: the folder that holds those, where inputs were given from several.
         parts: the files that were joined, if there is one for each band.
     """
 
@@ -39,6 +40,7 @@ class Recording:
     names: Names | None = None
     unit: str | None = None
     folders: tuple[str, ...] = ()
+    outer: str | None = None
     parts: tuple[Path, ...] = ()
 
     @classmethod

@@ -54,7 +54,9 @@ def survey(
         elif Path(given).is_dir():
             recordings += reader.folder(Path(given), apart=apart)
         elif not options.labels or Path(given).resolve() != Path(options.labels).resolve():
-            recordings.append(reader.file(Path(given), Path(given).parent, apart=apart))
+            recording, home = reader.file(Path(given)), _home(Path(given).parent)
+            placed = replace(recording, folders=(home.name,), outer=home.parent.name)
+            recordings.append(placed if apart else recording)
     if not recordings:
         raise InputError(f"{options.labels}: is the table of labels, and no spectra were given")
     recordings = annotate(join_bands(recordings) if options.join else recordings, options)
@@ -92,11 +94,13 @@ class _Reader:
         files = [f for f in files if f.resolve() not in self._aside and f.name != TEST_LABELS]
         unknown = [file.name for file in files if file.suffix.lower() not in SUFFIXES]
         files = [file for file in files if file.suffix.lower() in SUFFIXES]
-        recordings, refusals = [], []
+        recordings, refusals, outer = [], [], _home(folder).name if apart else None
         with progress(f"Opening {len(files):,} files in {folder}", len(files)) as advance:
             for file in files:
                 try:
-                    recordings.append(self.file(file, folder, apart=apart))
+                    below = file.parent.relative_to(folder).parts
+                    folders = tuple(name for name in below if not is_band(name))
+                    recordings.append(replace(self.file(file), folders=folders, outer=outer))
                 except NotSpectraError as error:
                     refusals.append(str(error))
                 advance(1)
@@ -109,12 +113,8 @@ class _Reader:
             log.warning("%s: passed over files of unknown kinds: %s", folder, listed(unknown))
         return recordings
 
-    def file(self, path: Path, root: Path, *, apart: bool) -> Recording:
-        recording = self._in_nanometres(read_file(path, self._options))
-        folders = [name for name in path.parent.relative_to(root).parts if not is_band(name)]
-        if apart and not folders:
-            folders = [_home(root).name]
-        return self._compact(replace(recording, folders=tuple(folders)))
+    def file(self, path: Path) -> Recording:
+        return self._compact(self._in_nanometres(read_file(path, self._options)))
 
     def _in_nanometres(self, recording: Recording) -> Recording:
         spectra, unit = recording.spectra, recording.unit

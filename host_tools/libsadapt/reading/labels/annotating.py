@@ -5,7 +5,11 @@ from pathlib import Path
 import numpy as np
 
 from libsadapt.progress import log
-from libsadapt.reading.labels.folder_names import named_by_default, named_by_pattern
+from libsadapt.reading.labels.folder_names import (
+    from_the_classes_down,
+    named_by_default,
+    named_by_pattern,
+)
 from libsadapt.reading.labels.joining import FOLDERS, join_table
 from libsadapt.reading.labels.table import LabelTable, is_label_list, read_label_list
 from libsadapt.reading.options import ReadOptions
@@ -15,11 +19,13 @@ from libsadapt.reading.recording import Recording, listed
 def annotate(recordings: list[Recording], options: ReadOptions) -> list[Recording]:
     """Fill in labels, samples and compositions."""
     if options.folders not in ("auto", "none"):
-        recordings = [named_by_pattern(recording, options.folders) for recording in recordings]
+        recordings = named_by_pattern(recordings, options.folders)
     # A file with labels or compositions of its own may lie in any folder.
     by_folder = [r.spectra.label is None and r.spectra.composition is None for r in recordings]
     if options.labels and is_label_list(Path(options.labels)):
         return _in_order(recordings, Path(options.labels))
+    placed = from_the_classes_down(recordings, by_folder)
+    recordings = placed or recordings
     if options.labels:
         table = LabelTable.read(Path(options.labels), options)
         recordings, kinds = join_table(recordings, table, by_sample="sample" in options.folders)
@@ -32,14 +38,15 @@ def annotate(recordings: list[Recording], options: ReadOptions) -> list[Recordin
             and kinds.isdisjoint(FOLDERS[1:])
             for recording, free in zip(recordings, by_folder, strict=True)
         ]
-    if options.folders != "auto":
+    if options.folders != "auto" or not any(by_folder):
         return recordings
-    pairs = list(zip(recordings, by_folder, strict=True))
-    if names := {
-        recording.folders[0]: None for recording, free in pairs if free and recording.folders
-    }:
-        log.info("Labels from folder names (see --folders): %s", listed(list(names)))
-    return [named_by_default(recording) if free else recording for recording, free in pairs]
+    if placed is None:
+        log.warning(
+            "No labels from folder names: the classes could be the inputs or the folders in "
+            "them. Say which with --folders label/sample or --folders label"
+        )
+        return recordings
+    return named_by_default(recordings, by_folder)
 
 
 def _in_order(recordings: list[Recording], path: Path) -> list[Recording]:
