@@ -25,6 +25,9 @@ def test_natural_order_without_hidden_system_or_other_files(tmp_path, said):
     save(tmp_path / "photo.jpg", b"\xff\xd8")
     save(tmp_path / "oxides.csv", files.lines([["no", "SiO2"], *([k, 50] for k in range(9))]))
     save(tmp_path / "xrf.csv", "name,SiO2,Al2O3,CaO,MgO\n" + "a,60,15,7,3\n" * 5)
+    for heading, first in (("Station", 1), ("Sample", 101)):
+        notes = [[heading, "depth", "mass"], *([first + k, k * 7 % 5, 2.5] for k in range(30))]
+        save(tmp_path / f"{heading}.csv", files.lines(notes))
     (tmp_path / "a/loop").symlink_to(tmp_path)
     assert read(tmp_path).source.tolist() == list(map(str, wanted))
     for name in ("notes.txt", "photo.jpg", "oxides.csv: is a table of labels"):

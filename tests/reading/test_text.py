@@ -212,3 +212,23 @@ def test_beside_an_intensity_other_columns_are_not_spectra(tmp_path):
 def test_columns_carry_their_labels(tmp_path):
     text = lines([["nm", "a", "b", "c"], ["label", "Cu", "Na", "Cu"], *COLUMNS])
     assert read(save(tmp_path / "a.csv", text)).label.tolist() == ["Cu", "Na", "Cu"]
+
+
+@pytest.mark.parametrize("order", [(0, 1, 2, 3), (2, 3, 0, 1), (1, 2, 3, 0)])
+@pytest.mark.parametrize("samples", [["7", "8", "9"], ["B1", "B2", "G1"]])
+def test_a_long_table_keeps_its_samples_and_labels(tmp_path, order, samples):
+    table = [("sample", "label", "wavelength", "counts")]
+    for sample, label, shot in zip(samples, "xxy", SHOTS, strict=True):
+        table += [(sample, label, *pair) for pair in zip(AXIS, shot, strict=True)]
+    spectra = read(save(tmp_path / "a.csv", lines([row[k] for k in order] for row in table)))
+    assert_array_equal(spectra.wavelength, AXIS)
+    assert_array_equal(spectra.rows(), SHOTS)
+    assert (spectra.sample.tolist(), spectra.label.tolist()) == (samples, [*"xxy"])
+    assert spectra.shot is None
+
+
+def test_a_long_table_of_numbered_shots_is_one_spot(tmp_path):
+    table = [(k + 1, *pair) for k in range(3) for pair in zip(AXIS, SHOTS[k], strict=True)]
+    spectra = read(save(tmp_path / "a.csv", lines([("shot", "nm", "counts"), *table])))
+    assert_array_equal(spectra.rows(), SHOTS)
+    assert spectra.shot.tolist() == [0, 1, 2]

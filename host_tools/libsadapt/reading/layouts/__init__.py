@@ -4,16 +4,13 @@ from libsadapt.arrays import Doubles
 from libsadapt.errors import InputError
 from libsadapt.reading.axis_check import is_counting, is_nanometres
 from libsadapt.reading.grid import Grid
-from libsadapt.reading.layouts.in_columns import InColumns
+from libsadapt.reading.layouts.in_columns import SHORT_AXIS, InColumns
 from libsadapt.reading.layouts.in_rows import InRows
 from libsadapt.reading.layouts.sheet import Sheet
 from libsadapt.reading.options import ReadOptions
 from libsadapt.reading.recording import NotSpectraError
 
 __all__ = ["Sheet", "find_sheet"]
-
-# Fewer rising numbers than this, beside a far longer axis, are names of samples or chance.
-SHORT_AXIS = 256
 
 
 def find_sheet(grid: Grid, options: ReadOptions) -> Sheet:

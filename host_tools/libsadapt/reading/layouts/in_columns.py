@@ -3,6 +3,7 @@
 import math
 import re
 from collections import Counter
+from collections.abc import Container
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -18,7 +19,7 @@ from libsadapt.reading.axis_check import (
 )
 from libsadapt.reading.grid import Grid
 from libsadapt.reading.labels.analytes import is_oxide
-from libsadapt.reading.labels.columns import LABEL, SAMPLE, Column
+from libsadapt.reading.labels.columns import LABEL, NAMES, SAMPLE, Column
 from libsadapt.reading.layouts.sheet import Sheet
 from libsadapt.reading.notation import is_spoilt
 from libsadapt.reading.recording import NotSpectraError
@@ -27,6 +28,10 @@ WAVELENGTH = re.compile(r"\W*(wave|wl\b|wvl|lambda|λ|nm\b|wellenl|longueur)", r
 UNITS = re.compile(r"[(\[].*[)\]]|nm|[µμu]m|å|counts?|cts|a\.? ?u\.?|%|[-=_]*", re.IGNORECASE)
 # A first or last line this many steps from its neighbour is a heading or a setting.
 FAR_STEPS = 50
+# Fewer rising numbers than this may be names of samples, or chance.
+SHORT_AXIS = 256
+PLACES = re.compile(r"(station|site|stop|point|no|nr)\W*(no|id)?\W*", re.IGNORECASE)
+SCAN = re.compile(r"\W*(shot|scan|frame|pulse|time)", re.IGNORECASE)
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,7 +54,7 @@ class InColumns:
         found = cls._at(grid, numeric, first)
         if found and is_counting(found.axis) and grid.counts[middle] > 2:
             return cls._at(grid, numeric, first + 1) or found
-        if found or middle in grid.words:
+        if found:
             return found
         above = range(max(0, numeric[0] - 2), numeric[0])
         headed = (
@@ -90,7 +95,9 @@ class InColumns:
         table = np.full((len(self.rows), width), np.nan)
         for channel, row in enumerate(self.rows):
             table[channel, : len(grid.values[row])] = grid.values[row][:width]
-        columns = self._spectra_among(table, headings)
+        scans = _scans_in(self.axis)
+        tags = self._tags(table, headings, scans)
+        columns = self._spectra_among(table, headings, tags)
         for row in self.rows:
             grid.require_numbers(row, columns)
             if len(grid.values[row]) > width and self._has_number_beyond(row, width):
@@ -105,7 +112,20 @@ class InColumns:
             [headings[column] for column in columns],
             [column.take(columns) for column in about],
         )
-        return _as_scans(sheet)
+        return _as_scans(sheet, scans, list(tags.values()))
+
+    def _tags(self, table: Doubles, headings: list[str], scans: int) -> dict[int, Column]:
+        """In a long table, the columns that repeat a name or a label beside each channel."""
+        tags, length = {}, len(self.rows) // scans
+        for column, heading in enumerate(headings[: table.shape[1]]):
+            values = table[:, column].reshape(scans, length)
+            text = np.isnan(values).all() and column in self.grid.words.get(self.rows[0], ())
+            if text or (scans > 1 and (values == values[:, :1]).all()):
+                cells = [self.grid.cells(row, column + 1)[column] for row in self.rows]
+                if all(cell == cells[k - k % length] for k, cell in enumerate(cells)):
+                    lines = [self.grid.line(row) for row in self.rows[::length]]
+                    tags[column] = Column(heading, cells[::length], lines)
+        return tags
 
     def _has_number_beyond(self, row: int, width: int) -> bool:
         # Text first means a note beside the data, such as a setting and its value.
@@ -132,7 +152,8 @@ class InColumns:
                     continue
                 break
             cells += [""] * (width - len(cells))
-            if width > 2 and (LABEL.fullmatch(cells[0]) or SAMPLE.fullmatch(cells[0])):
+            says = LABEL.fullmatch(cells[0]) or SAMPLE.fullmatch(cells[0])
+            if says and width > 2 and not WAVELENGTH.match(cells[self.column]):
                 about.append(Column(cells[0], cells, [grid.line(row)] * len(cells)))
             elif headings is None:
                 # Headings with spaces in them cannot be told apart where spaces separate cells.
@@ -143,17 +164,24 @@ class InColumns:
         headings[self.column] += units
         return headings, about
 
-    def _spectra_among(self, table: Doubles, headings: list[str]) -> list[int]:
+    def _spectra_among(
+        self, table: Doubles, headings: list[str], tags: Container[int]
+    ) -> list[int]:
         path, names = self.grid.path, headings[self.column + 1 :]
         if not WAVELENGTH.match(headings[self.column]) and any(
             is_oxide(name) or LABEL.fullmatch(name) for name in names
         ):
             raise NotSpectraError(f"{path}: is a table of labels; pass it with --labels")
+        corner = self.grid.cells(max(0, self.rows[0] - 1), self.column + 1)[self.column]
+        if (NAMES.fullmatch(corner) or PLACES.fullmatch(corner)) and self._may_number_rows():
+            raise NotSpectraError(f"{path}: has a row for each {corner}, and no wavelengths")
         columns = []
         for column in range(table.shape[1]):
             values, heading = table[:, column], headings[column]
             numbering = column < self.column and is_counting(values)
             if numbering or np.array_equal(values, self.axis) or stated_unit(heading) == "pixels":
+                continue
+            if column in tags:
                 continue
             if (WAVELENGTH.match(heading) or self._is_paired(table, column)) and is_axis(values):
                 raise InputError(
@@ -165,6 +193,9 @@ class InColumns:
         if not columns:
             raise NotSpectraError(f"{path}: has wavelengths, but no column of intensities")
         return columns
+
+    def _may_number_rows(self) -> bool:
+        return len(self.axis) < SHORT_AXIS and not (self.axis % 1).any()
 
     def _is_paired(self, table: Doubles, column: int) -> bool:
         """Whether a column stands where a second spectrometer's wavelengths would."""
@@ -202,22 +233,27 @@ class InColumns:
                 raise grid.fault(row, f"has {cell[:40]!r} where its wavelength should be")
 
 
-def _as_scans(sheet: Sheet) -> Sheet:
-    """A kinetic series may be saved as one spectrum below the other."""
-    axis = sheet.wavelength
+def _scans_in(axis: Doubles) -> int:
+    """How often the axis is repeated, as when spectra are saved one below the other."""
     scans = int(np.count_nonzero(axis == axis[0]))
-    if (
-        scans == 1
-        or len(axis) % scans
-        or not (axis.reshape(scans, -1) == axis[: len(axis) // scans]).all()
-    ):
+    if len(axis) % scans or (axis.reshape(scans, -1) != axis[: len(axis) // scans]).any():
+        return 1
+    return scans
+
+
+def _as_scans(sheet: Sheet, scans: int, tags: list[Column]) -> Sheet:
+    """A spectrum for each scan of each column. Scans that nothing tells apart are a series."""
+    if scans == 1 and not tags:
         return sheet
-    rows = np.repeat(np.arange(len(sheet.names)), scans).tolist()
+    columns = np.repeat(np.arange(len(sheet.names)), scans).tolist()
+    tags = [tag.take([*range(scans)] * len(sheet.names)) for tag in tags]
+    alike = all(len(set(tag.cells)) == 1 or SCAN.match(tag.heading) for tag in tags)
+    names = (tag.cells for tag in tags if tag.is_names and len(sheet.names) == 1)
     return replace(
         sheet,
-        wavelength=axis[: len(axis) // scans],
-        intensity=sheet.intensity.reshape(len(rows), -1),
-        names=[sheet.names[row] for row in rows],
-        about=[column.take(rows) for column in sheet.about],
-        series=len(sheet.names) == 1,
+        wavelength=sheet.wavelength[: len(sheet.wavelength) // scans],
+        intensity=sheet.intensity.reshape(len(columns), -1),
+        names=next(names, [sheet.names[column] for column in columns]),
+        about=[*(about.take(columns) for about in sheet.about), *tags],
+        series=len(sheet.names) == 1 and alike,
     )
