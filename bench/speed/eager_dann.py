@@ -14,7 +14,7 @@ HALF, EPOCHS = 64, 10
 def retrain(network: MlpLibsAdapt, lltm: Tensor, label: Tensor, ustm: Tensor) -> None:
     """Ten epochs of LLTM, in place, with fused Adam."""
     steps, domain = EPOCHS * len(lltm) // HALF, torch.arange(2 * HALF) // HALF
-    optimiser = torch.optim.Adam(network.train().requires_grad_().parameters(), 1e-3, fused=True)
+    optimiser = torch.optim.Adam(network.train().requires_grad_().parameters(), 1e-4, fused=True)
     for step in range(steps):
         known, recent = torch.randint(len(lltm), (HALF,)), torch.randint(len(ustm), (HALF,))
         reversal = torch.tensor([2 / (1 + math.exp(-10 * step / steps)) - 1])

@@ -13,7 +13,8 @@ from libsadapt_models.mlp import DROPOUT, MlpLibsAdapt
 from libsadapt_models.training_step import flatten
 
 DANN_EPOCHS = 10
-DANN_RATE = 1e-3
+# Adam's usual 1e-3 wore generation 0 down as fast as the adaptation gained.
+DANN_RATE = 1e-4
 EXAMPLES = 128
 
 

@@ -1,6 +1,7 @@
 """Feeding spectra to a runtime, and gathering its answers."""
 
 from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
 from itertools import pairwise
 from typing import Any
 
@@ -116,6 +117,20 @@ class Feed:
         pairs = zip(self.sets, self._first_rows, strict=True)
         return np.concatenate([values(spectra)[firsts] for spectra, firsts in pairs])
 
+    @cached_property
+    def _source(self) -> Names:
+        def of(spectra: Spectra) -> Names:
+            return np.full(len(spectra), spectra.name) if spectra.source is None else spectra.source
+
+        first = of(self.sets[0])[0]
+        if all((of(spectra) == first).all() for spectra in self.sets):
+            return np.broadcast_to(first, len(self))
+        return self.column(of)
+
+    @cached_property
+    def _index(self) -> Indices:
+        return self.column(lambda s: np.arange(len(s)) if s.index is None else s.index)
+
     def locate(self, answer: int) -> tuple[Spectra, int]:
         """The set and the row that an answer is for."""
         which = int(np.searchsorted(self._offsets, answer, side="right")) - 1
@@ -138,8 +153,8 @@ class Feed:
             kinds = ("content", "low", "high", "model_spread", "data_spread")
             fields |= dict(zip(kinds, values, strict=True))
         return Answers(
-            source=self.column(lambda s: np.full(len(s), s.name) if s.source is None else s.source),
-            index=self.column(lambda s: np.arange(len(s)) if s.index is None else s.index),
+            source=self._source,
+            index=self._index,
             status=np.array([str(status) for status in Status])[code],
             generation=generation.astype(np.int64),
             oxides=self.bundle.oxides,
