@@ -10,7 +10,7 @@
 namespace libsadapt {
 namespace {
 
-constexpr float kLargestValue = 1e3f;
+constexpr float kLargestValue = 1e3f, kLargestGain = 15;
 constexpr int kLobes = 3;
 constexpr int kTaps = 2 * kLobes;
 constexpr int kPhases = 512;
@@ -47,6 +47,9 @@ void check(const Binning& binning, const Calibration& calibration) {
     require(moderate(drift.blur) && std::all_of(field->begin(), field->end(), moderate),
             "the calibration is out of range");
   }
+  const auto finite_scale = [](float gain) { return std::abs(gain) < kLargestGain; };
+  require(std::all_of(drift.gain.begin(), drift.gain.end(), finite_scale),
+          "the calibration's gain is out of range");
   const auto rise_below = [](const std::vector<size_t>& places, size_t end) {
     return std::is_sorted(places.begin(), places.end()) && (places.empty() || places.back() < end);
   };

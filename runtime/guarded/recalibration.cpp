@@ -10,12 +10,14 @@ namespace {
 
 // The most that may be left of the shared misfit. Few spectra are few rocks, and need more proof.
 constexpr float kLeftAfterSudden = 0.5f, kLeftAfterGradual = 0.8f, kLeftAfterRicher = 1.05f;
+// Of the misfit with no calibration at all. A fit takes a third off what strange rocks share.
+constexpr float kLeftOfBare = 0.55f;
 constexpr float kLeastImproved = 2.f / 3;  // of the groups
 constexpr float kWorse = 1.5f;
 // In units of the misfit that one unseen rock brings.
 constexpr float kNegligible = 0.1f, kFamiliar = 3;
 
-// In squared tolerances, of which a group from the trained instrument has about one.
+// In squared tolerances. A group from the trained instrument has well under one.
 constexpr float kFamiliarGroup = 6;
 // Spectra that stay strange must at least have been far stranger.
 constexpr float kLeftOfStrange = 0.2f;
@@ -49,6 +51,9 @@ DriftVerdict Recalibration::judge() {
   const float newest_before = newest_misfit(suspicion_.window);
   const SharedMisfit with_fit = misfit_under(fitted);
   const float own_after = typical_misfit(suspicion_.window);
+  const Binning& binning = reference_.binning;
+  const float broad_after =
+      typical_misfit(suspicion_.window, binning.taps / (2 * binning.width) + 1);
   const float newest_after = newest_misfit(suspicion_.window);
   const float rock = reference_.rock_misfit, negligible = kNegligible * rock;
   const float before = before_.overall, after = with_fit.overall;
@@ -68,14 +73,16 @@ DriftVerdict Recalibration::judge() {
   }
   const float left = suspicion_.sudden ? kLeftAfterSudden : kLeftAfterGradual;
   // Written so that a fit which is not a number loses.
-  const bool needed = after < std::min(kLeftAfterGradual * bare, bare - negligible);
-  if (!needed && current_.drift.none())
+  const bool needed = after < std::min(kLeftOfBare * bare, bare - negligible);
+  if (!needed && current_.drift.none()) {
     return refuse("no calibration fits: the rocks have changed, or the plasma");
+  }
   if (!needed && bare <= (suspicion_.sudden ? left * before : before + negligible)) {
     return {Drift{}, bare, "the drift has gone, and its calibration with it" + change_to(bare)};
   }
   // A fit can cancel what strange rocks happen to share, but it leaves each of them strange.
-  const bool familiar = after <= kFamiliar * rock && own_after <= kFamiliarGroup;
+  const bool familiar =
+      after <= std::max(kFamiliar * rock, kLeftOfStrange * bare) && broad_after <= kFamiliarGroup;
   if (!familiar && !(own_after <= kLeftOfStrange * own_bare)) {
     return refuse("no new calibration: the spectra would still look like no trained rock");
   }
@@ -86,8 +93,9 @@ DriftVerdict Recalibration::judge() {
     return refuse("no new calibration: it fits little better");
   }
   size_t improved = 0;
-  for (size_t g = 0; g < weights_.size(); ++g)
+  for (size_t g = 0; g < weights_.size(); ++g) {
     improved += with_fit.by_group[g] < before_.by_group[g];
+  }
   if (improved < kLeastImproved * weights_.size()) {
     return refuse("no new calibration: it helps only some of the rocks");
   }

@@ -8,10 +8,10 @@ namespace {
 
 constexpr float kStrangeMisfit = 3;  // times the median group's
 
-Floats own_misfits(const Window& window) {
+Floats own_misfits(const Window& window, size_t lag) {
   Floats misfits;
   for (const auto& [root, clipped, misfit] : window) {
-    misfits.push_back(dot(misfit.data(), misfit.data(), misfit.size()) / misfit.size());
+    misfits.push_back(dot(misfit.data(), misfit.data() + lag, misfit.size() - lag) / misfit.size());
   }
   return misfits;
 }
@@ -29,7 +29,9 @@ void measure_misfit(const Reference& reference, const Corrector& corrector, Grou
   group.misfit = reference.misfit(corrected);
 }
 
-float typical_misfit(const Window& window) { return median(own_misfits(window)); }
+float typical_misfit(const Window& window, size_t lag) {
+  return median(own_misfits(window, std::min(lag, window[0].misfit.size())));
+}
 
 float newest_misfit(const Window& window) {
   const Floats &last = window.back().misfit, &before = window[window.size() - 2].misfit;
@@ -37,7 +39,7 @@ float newest_misfit(const Window& window) {
 }
 
 Floats group_weights(const Window& window) {
-  Floats weights = own_misfits(window);
+  Floats weights = own_misfits(window, 0);
   const float strange = kStrangeMisfit * median(weights);
   for (float& weight : weights) weight = weight > strange && strange > 0 ? strange / weight : 1;
   return weights;

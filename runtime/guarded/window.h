@@ -22,8 +22,9 @@ void merge(Flags& flags, const Flags& more);
 
 void measure_misfit(const Reference& reference, const Corrector& corrector, Group& group);
 
-// The median group's own mean squared misfit, noise included.
-float typical_misfit(const Window& window);
+// The median group's own misfit: the mean product of bins `lag` apart. At 0 that includes its
+// noise, and beyond the binning filter's reach only what is broader than noise.
+float typical_misfit(const Window& window, size_t lag = 0);
 
 // What the newest two groups share.
 float newest_misfit(const Window& window);
