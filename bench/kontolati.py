@@ -57,8 +57,8 @@ def main() -> None:
             made = simulate(Site(chemcam_axis(), seed=args.seed), Survey(SAMPLES * shots, shots))
             write_chemcam_calibration(made, folder, args.spots)
         spectra = read_calibration(folder, args.table or folder / CHEMCAM_TABLE)
-        held = np.random.default_rng(args.seed).permutation(len(spectra))
-        held = held < len(spectra) * HELD_OUT // SAMPLES
+        order = np.random.default_rng(args.seed).permutation(len(spectra))
+        held = order < len(spectra) * HELD_OUT // SAMPLES
 
         for preset in PRESETS:
             evaluation = evaluate(

@@ -72,7 +72,7 @@ def main() -> None:
 
     rocks = libsadapt.read(args.rocks)
     if rocks.composition is not None:
-        rocks = rocks.take(np.isfinite(rocks.composition).all(axis=1))
+        rocks = rocks.take(np.flatnonzero(np.isfinite(rocks.composition).all(axis=1)))
     evaluation = evaluate(
         rocks, out=args.out, repeats=args.repeats, preset=args.preset, seed=args.seed
     )

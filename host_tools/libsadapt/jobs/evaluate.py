@@ -6,6 +6,7 @@ import os
 from collections.abc import Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -88,7 +89,8 @@ def evaluate(
 
 def _write_summary(evaluation: Evaluation, path: Path) -> None:
     facts = ("name", "design", "preset", "level", "simulated")
-    summary = {"format": FORMAT} | {fact: getattr(evaluation, fact) for fact in facts}
+    summary: dict[str, Any] = {"format": FORMAT}
+    summary |= {fact: getattr(evaluation, fact) for fact in facts}
     for method, scores in evaluation.scores.items():
         figures = ("relative_rmse", "r2", "coverage", "relative_width")
         summary[method] = {figure: evaluation.mean(method, figure) for figure in figures}
