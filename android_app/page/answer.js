@@ -28,7 +28,7 @@ function percent(share) {
 function sourceOf(answer) {
   const shot = answer.averaged
     ? `, ${counted(answer.shots, "shot")} averaged`
-    : answer.shots > 1 && `, shot ${answer.index + 1} of ${answer.shots}`;
+    : answer.shots > 1 && `, shot ${answer.row + 1} of ${answer.shots}`;
   return [named(answer.source), shot];
 }
 
@@ -68,7 +68,7 @@ function chooseLabel(answer, classes) {
   };
   const choice = (label) =>
     button("", named(label), () =>
-      confirmFirst(["It was ", named(label), "?"], "The model will learn from this.", "Yes", () => give(label)),
+      confirmFirst(["It was ", named(label), "?"], "The model will learn from this. Only a rollback to the model as trained takes it back.", "Yes", () => give(label)),
     );
   openDialog("What was it really?", button(".main", "Cancel", closeDialog), ...classes.map(choice));
 }

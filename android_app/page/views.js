@@ -80,7 +80,8 @@ const pastAnswer = {
 
 function rollbackButton(generation) {
   const verb = generation === 0 ? "Roll back to the model as trained" : `Roll back to generation ${generation}`;
-  const outcome = "New spectra are answered as they were then. Adaptation begins again from new spectra, unless you pause it.";
+  const forgets = generation === 0 ? "It forgets what you said that samples were. " : "";
+  const outcome = `${forgets}Adaptation begins again from new spectra, unless you pause it.`;
   return button("", verb, () => confirmFirst(`${verb}?`, outcome, "Roll back", order("rollback", { generation })));
 }
 

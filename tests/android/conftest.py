@@ -35,7 +35,7 @@ def launch(harness, apk, tmp_path):
     def launched(*options, apk=apk, **setup):
         for life in lives:
             life.kill()
-        lives.append(App(harness, apk, tmp_path / "home", ("--adapt", "dann", *options), **setup))
+        lives.append(App(harness, apk, tmp_path / "home", options, **setup))
         return lives[-1]
 
     yield launched

@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 
 import libsadapt
+from libsadapt.simulation import Drift, Survey, simulate
 from tests.android.workstation import AppError, write_shots, write_text
 
 
@@ -264,3 +265,58 @@ def test_an_update_keeps_what_was_learned_for_each_model(launch, shots, slow):
     first, other, last = app.answers()[-3:]
     assert first["model"] == last["model"] != other["model"]
     assert (other["generation"], last["generation"]) == (0, 1)
+
+
+def test_an_inbox_file_may_name_its_origin(launch, shots, tmp_path):
+    content = shots("1.libs", slice(2)).read_bytes()
+    origin = struct.pack("<I1020s", 40, "Süd.csv".encode())
+    (tmp_path / "1.libs").write_bytes(content[:12] + b"\2" + content[13:] + origin)
+    app = launch()
+    app.choose("files", tmp_path / "1.libs")
+    answers = app.answers()
+    assert [(row["source"], row["index"]) for row in answers] == [("Süd.csv", 40), ("Süd.csv", 41)]
+    assert app.ask("answer", id=answers[1]["id"])["trace"]
+
+
+def test_the_trace_keeps_a_line_of_one_channel(launch, tmp_path):
+    wavelength, row = np.linspace(850, 240, 40_002), np.zeros(40_002)
+    row[[12_345, 20_000]] = 7, np.nan
+    app = launch()
+    app.choose("files", write_shots(tmp_path / "a.libs", wavelength, row[None]))
+    (answer,) = app.answers()
+    trace = np.array(app.ask("answer", id=answer["id"])["trace"])
+    assert len(trace) <= 500
+    assert trace[trace[:, 2] > 0].tolist() == [[wavelength[12_345], 0, 7]]
+
+
+def test_a_label_is_kept_and_learned_from_by_a_later_job(launch, shots, unseen):
+    app = launch()
+    app.choose("files", shots("spot.libs", slice(5), one_spot=True), shots("two.libs", [5, 6]))
+    app.run_job()
+    answers, truth = app.answers(), str(unseen.label[0])
+    with pytest.raises(AppError, match="not one of the model's classes"):
+        app.ask("label", id=answers[0]["id"], label="cheese")
+    assert app.ask("label", id=answers[2]["id"], label=truth)["used"] == 5
+    assert app.ask("label", id=answers[6]["id"], label=str(unseen.label[6]))["used"] == 1
+
+    app = launch()
+    said = [answer.get("true_label") for answer in app.answers()]
+    assert said == [truth] * 5 + [None, unseen.label[6]]
+    assert app.ask("state")["status"]["step_us"] is None
+    app.run_job()
+    assert app.ask("state")["status"]["step_us"] > 0
+
+
+def test_drift_is_followed_across_short_lives(launch, site, tmp_path):
+    """An operator takes a few spectra at a time, and Android ends the app in between."""
+    stream = simulate(site, Survey(600, shots=2, seed=2), Drift(shift=1.0, course="abrupt"))
+    rows = stream.rows()
+    for first in range(0, 300, 50):
+        app = launch()
+        app.until(lambda state: not state["status"]["adapting"])
+        app.choose("files", write_shots(tmp_path / "a.libs", site.wavelength, rows[first:][:50]))
+        app.until(lambda state: not state["status"]["adapting"])
+    shifts = [float(row["drift"].split()[0]) for row in app.decisions() if row["accepted"]]
+    errors = np.abs(np.subtract(shifts, 1.0))
+    assert errors[-1] < 0.1
+    assert (np.diff(errors) < 0.1).all(), shifts

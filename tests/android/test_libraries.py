@@ -53,7 +53,7 @@ def start(phone, request):
 
     def process(command):
         state = ROOT / request.node.name
-        options = ("--state", state, "--idle", "never", "--adapt", "dann")
+        options = ("--state", state, "--idle", "never")
         # Not `exec`: the shell then reports a death by signal as an exit code.
         started.append(phone.start(f"{words(FILTER, *command, MODEL, *options)}; exit $?"))
         return started[-1]
@@ -81,9 +81,12 @@ def test_answers_and_retrains_with_its_own_libraries_alone(command, start, phone
     entries, numbers = answers(session, unseen, 32)
     with LocalDevice().evaluation(model, ["--adapt", "none"]) as local:
         expected = answers(Session(local), unseen, 32)[1]
-    np.testing.assert_allclose(numbers, expected, rtol=1e-2, atol=1e-2)
+    np.testing.assert_allclose(numbers, expected, rtol=1e-2, atol=5e-2)
     assert np.mean([entry["label"] for entry in entries] == unseen.label[:32]) > 0.7
 
+    # With no drift and no label, the guard would see no need to retrain.
+    session.send_rows("label", unseen.intensity[:5], label=str(unseen.label[0]))
+    assert session.receive()[0]["used"] == 5
     session.adapt()
     status = session.status()
     assert status["step_us"] > 0

@@ -1,5 +1,6 @@
 """The licence of every library in the APK, taken from the packages that the libraries came from."""
 
+import re
 from collections.abc import Iterable
 from importlib.metadata import distribution
 from pathlib import Path
@@ -36,7 +37,7 @@ def licences(libraries: Iterable[str]) -> bytes:
         "KleidiAI, in ExecuTorch": (
             "Copyright Arm Limited and/or its affiliates. Under the Apache License 2.0, below."
         ),
-        "nlohmann/json": _of_wheel("nlohmann-json"),
+        "nlohmann/json": _of_json(),
         "GNU C Library (glibc)": _of_debian(GLIBC, GLIBC_FILES),
         "GCC's libstdc++ and libgcc": _of_debian(GCC, GCC_FILES),
         "Apache License 2.0": _text(DEBIAN_TEXTS / "Apache-2.0"),
@@ -51,6 +52,14 @@ def _of_wheel(package: str, folder: str = "") -> str:
     if text is None:
         raise BuildError(f"the installed {package} lacks {folder}LICENSE, which the app must carry")
     return text
+
+
+def _of_json() -> str:
+    # The wheel's licence names whoever packaged it. The authors are named in the headers.
+    headers = Path(str(distribution("nlohmann-json").locate_file("nlohmann_json/include")))
+    text = "".join(map(_text, headers.rglob("*.hpp")))
+    authors = sorted(set(re.findall(r"SPDX-FileCopyrightText: (.+)", text)))
+    return "".join(f"Copyright {author}\n" for author in authors) + _of_wheel("nlohmann-json")
 
 
 def _of_debian(package: str, files: tuple[str, ...]) -> str:

@@ -107,7 +107,7 @@ public final class Field {
     if (!spectra.has(kept))
       return answer;
     try (ShotFile file = new ShotFile(spectra.path(kept))) {
-      int row = answer.has("averaged") ? file.shots - 1 : answer.getInt("index");
+      int row = answer.has("averaged") ? file.shots - 1 : answer.getInt("row");
       return answer.put("trace", Trace.of(file, row, from, to));
     } catch (IOException lost) {
       return answer;

@@ -99,7 +99,10 @@ final class Intake {
       for (Shots shots = new Shots(session, file, request, 0, file.shots); shots.hasNext();) {
         JSONArray answers = shots.next().getJSONArray("answers");
         for (int i = 0; i < answers.length(); i++) {
-          JSONObject answer = answers.getJSONObject(i).put("source", source).put("file", id);
+          JSONObject answer = answers.getJSONObject(i);
+          int row = answer.getInt("index");
+          answer.put("source", file.source.isEmpty() ? source : file.source);
+          answer.put("index", file.firstIndex + row).put("file", id).put("row", row);
           answer.put("shots", file.shots).put("spot", file.oneSpot ? id : history.nextId());
           answer.put("level", session.hello.opt("level")).putOpt("averaged", asSpot ? true : null);
           history.addAnswer(answer);

@@ -3,7 +3,6 @@ package org.libsadapt.field;
 import static org.libsadapt.protocol.Session.request;
 
 import java.io.IOException;
-import org.json.JSONArray;
 import org.json.JSONException;
 import org.json.JSONObject;
 import org.libsadapt.protocol.Session;
@@ -33,10 +32,8 @@ final class Learning {
   JSONObject follow() throws IOException, JSONException {
     Session session = supervisor.session();
     JSONObject status = session.ask(request("status"));
-    JSONArray decisions = (JSONArray) status.remove("decisions");
-    for (int i = 0; i < decisions.length(); i++) {
-      history.addDecision(decisions.getJSONObject(i).put("model", status.get("model")));
-    }
+    history.addDecisions(status);
+    status.remove("decisions");
     // One that died with its runtime is still due.
     if (ordered != session)
       ordered = null;
@@ -94,7 +91,7 @@ final class Learning {
       throw new IOException("this answer's spectrum is not kept");
     int used = 0;
     try (ShotFile file = new ShotFile(spectra.path(id))) {
-      int first = file.oneSpot ? 0 : answer.getInt("index");
+      int first = file.oneSpot ? 0 : answer.getInt("row");
       Shots shots = new Shots(supervisor.session(), file, request("label").put("label", label),
           first, file.oneSpot ? file.shots : first + 1);
       while (shots.hasNext()) used += shots.next().getInt("used");

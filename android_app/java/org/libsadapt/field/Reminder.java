@@ -24,6 +24,9 @@ import org.libsadapt.storage.Settings;
  * Without this, the job at night would have nothing of the day to learn from.
  */
 final class Reminder {
+  // What calibration looks back over. A model without a classifier has no USTM.
+  private static final int CALIBRATION_SPECTRA = 512;
+
   private final History history;
   private final KeptSpectra spectra;
   private final Settings settings;
@@ -43,7 +46,7 @@ final class Reminder {
           Shots spot = new Shots(session, file, request("answer").put("spot", true), 0, file.shots);
           while (spot.hasNext()) spot.next();
         } else {
-          for (int row = first.getInt("index"); row < file.shots; row++) frame.add(file, row);
+          for (int row = first.getInt("row"); row < file.shots; row++) frame.add(file, row);
         }
       } catch (Unusable damaged) {
         // One spectrum fewer is no reason to stop the app.
@@ -52,14 +55,18 @@ final class Reminder {
     frame.send();
   }
 
-  /** Of each recent file, oldest first, the first answer that USTM has room for. */
+  /** Of each recent file, oldest first, the first answer that the runtime has room for. */
   private Deque<JSONObject> firstAnswers(Session session) throws IOException, JSONException {
     Deque<JSONObject> firsts = new ArrayDeque<>();
-    int room = session.ask(request("status")).getInt("ustm");
+    JSONObject status = session.ask(request("status"));
+    history.addDecisions(status);
+    // Spectra from before a rollback would undo it. Those from before a sudden change would have
+    // the runtime calibrate to a blend of the instrument's two states.
+    long oldest = Math.max(settings.rolledBackAt(), history.lastSuddenChange());
+    int room = Math.max(status.getInt("ustm"), CALIBRATION_SPECTRA);
     for (int i = history.answerCount() - 1; i >= 0 && room > 0; i--) {
       JSONObject answer = history.answerAt(i);
-      // Learning again from what came before a rollback would undo it.
-      if (answer.getLong("id") < settings.rolledBackAt())
+      if (answer.getLong("id") < oldest)
         break;
       if (!answer.has("file"))
         continue;

@@ -1,6 +1,6 @@
 package org.libsadapt.reading;
 
-import static java.nio.charset.StandardCharsets.US_ASCII;
+import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.io.Closeable;
 import java.io.File;
@@ -13,14 +13,18 @@ import java.util.Arrays;
 /** A file in the inbox format, in which the app also keeps spectra. See docs/formats.md. */
 public final class ShotFile implements Closeable {
   static final int MOST_CHANNELS = 524_288;
-  private static final byte[] MAGIC = "LIBSSHOT".getBytes(US_ASCII);
+  private static final byte[] MAGIC = "LIBSSHOT".getBytes(UTF_8);
   private static final int FORMAT = 1, HEADER_BYTES = 24, MOST_SHOTS = 100_000;
+  private static final int ONE_SPOT = 1, HAS_ORIGIN = 2, ORIGIN_BYTES = 1024;
 
   public final int channels, shots;
   /** Whether the rows are successive shots at one spot. */
   public final boolean oneSpot;
   /** f64 wavelengths, as the protocol sends them. */
   public final byte[] axis;
+  /** Where the shots first came from, if the file says. Otherwise empty, and 0. */
+  public final String source;
+  public final long firstIndex;
 
   private final RandomAccessFile file;
 
@@ -32,15 +36,20 @@ public final class ShotFile implements Closeable {
       require(Arrays.equals(read(0, MAGIC.length), MAGIC), "it does not begin with LIBSSHOT");
       ByteBuffer header = numbers(read(MAGIC.length, HEADER_BYTES - MAGIC.length));
       int format = header.getInt(), flags = header.getInt();
-      require(format == FORMAT && (flags == 0 || flags == 1), "it is in a newer format");
-      oneSpot = flags == 1;
+      require(
+          format == FORMAT && (flags & ~(ONE_SPOT | HAS_ORIGIN)) == 0, "it is in a newer format");
+      oneSpot = (flags & ONE_SPOT) != 0;
       channels = header.getInt();
       shots = header.getInt();
       require(channels >= 2 && channels <= MOST_CHANNELS, "it must have 2 to 524,288 channels");
       require(shots >= 1 && shots <= MOST_SHOTS, "it must have 1 to 100,000 shots");
-      require(file.length() >= offsetOf(shots), "it is shorter than its header says");
-      require(file.length() == offsetOf(shots), "it is longer than its header says");
+      int originBytes = (flags & HAS_ORIGIN) != 0 ? ORIGIN_BYTES : 0;
+      require(file.length() >= offsetOf(shots) + originBytes, "it is shorter than its header says");
+      require(file.length() == offsetOf(shots) + originBytes, "it is longer than its header says");
       axis = read(HEADER_BYTES, 8 * channels);
+      byte[] origin = Arrays.copyOf(read(offsetOf(shots), originBytes), ORIGIN_BYTES);
+      firstIndex = numbers(origin).getInt() & 0xffffffffL;
+      source = new String(origin, 4, ORIGIN_BYTES - 4, UTF_8).split("\0", 2)[0];
     } catch (IOException error) {
       file.close();
       throw error;

@@ -21,13 +21,15 @@ import org.json.JSONObject;
  */
 public final class History {
   private static final int FORMAT = 1;
+  // How the runtime words a calibration after which it forgets the earlier spectra.
+  private static final String SUDDEN = "after a sudden change";
 
   private final Journal journal;
   private final List<Long> answers = new ArrayList<>(), uncommitted = new ArrayList<>();
   private final List<Long> decisions = new ArrayList<>();
   private final Set<String> fileMarks = new HashSet<>(), decisionMarks = new HashSet<>();
   private final Map<Long, String> labels = new HashMap<>();
-  private long lastLesson = -1;
+  private long lastLesson = -1, lastSuddenChange = -1;
 
   public History(File path) throws IOException, JSONException {
     journal = new Journal(path, new Journal.Reader() {
@@ -62,6 +64,9 @@ public final class History {
     } else if (kind.equals("decision")) {
       decisions.add(position);
       decisionMarks.add(markOf(fields));
+      if (fields.getBoolean("accepted") && fields.getString("reason").contains(SUDDEN)) {
+        lastSuddenChange = position;
+      }
     }
   }
 
@@ -96,10 +101,14 @@ public final class History {
     commit("label", new JSONObject().put("spot", spot).put("label", label));
   }
 
-  /** Does nothing if it has this decision already. */
-  public void addDecision(JSONObject decision) throws IOException, JSONException {
-    if (!decisionMarks.contains(markOf(decision)))
-      commit("decision", decision);
+  /** Adds those of the decisions in the runtime's `status` that are new. */
+  public void addDecisions(JSONObject status) throws IOException, JSONException {
+    JSONArray latest = status.getJSONArray("decisions");
+    for (int i = 0; i < latest.length(); i++) {
+      JSONObject decision = latest.getJSONObject(i).put("model", status.get("model"));
+      if (!decisionMarks.contains(markOf(decision)))
+        commit("decision", decision);
+    }
   }
 
   private static String markOf(JSONObject decision) throws JSONException {
@@ -110,6 +119,11 @@ public final class History {
   /** Whether spectra or labels have come since `nextId` was `id`. */
   public boolean hasLessonsSince(long id) {
     return lastLesson >= id;
+  }
+
+  /** Answers with a lower id are of the instrument as it was before it last changed suddenly. */
+  public long lastSuddenChange() {
+    return lastSuddenChange;
   }
 
   public int answerCount() {
