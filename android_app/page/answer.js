@@ -16,7 +16,10 @@ function warningsOf(answer) {
     warnings.push([title, answer.error ? sentence(answer.error) : advice]);
   }
   if (answer.novel) {
-    warnings.push(["Unfamiliar", "The model has seen nothing like it. Do not rely on this answer."]);
+    warnings.push([
+      "Unfamiliar",
+      "The model has seen nothing like it. Do not rely on this answer.",
+    ]);
   }
   return warnings;
 }
@@ -68,7 +71,12 @@ function chooseLabel(answer, classes) {
   };
   const choice = (label) =>
     button("", named(label), () =>
-      confirmFirst(["It was ", named(label), "?"], "The model will learn from this. Only a rollback to the model as trained takes it back.", "Yes", () => give(label)),
+      confirmFirst(
+        ["It was ", named(label), "?"],
+        "The model will learn from this. Only a rollback to the model as trained takes it back.",
+        "Yes",
+        () => give(label),
+      ),
     );
   openDialog("What was it really?", button(".main", "Cancel", closeDialog), ...classes.map(choice));
 }

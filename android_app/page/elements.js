@@ -63,7 +63,11 @@ function confirmFirst(title, text, verb, action) {
     return action();
   };
   // Cancel is first, where a second tap on the button that led here would do no harm.
-  const choices = element("div.pair", button("", "Cancel", closeDialog), button(".main", verb, proceed));
+  const choices = element(
+    "div.pair",
+    button("", "Cancel", closeDialog),
+    button(".main", verb, proceed),
+  );
   openDialog(title, element("p", text), choices);
 }
 

@@ -1,13 +1,19 @@
 // Where the operator is, and keeping that up to date.
 
-const POLL_MILLISECONDS = 1000, TABS = ["answer", "history", "instrument"];
-const main = document.querySelector("main"), problem = document.getElementById("problem");
+const POLL_MILLISECONDS = 1000,
+  TABS = ["answer", "history", "instrument"];
+const main = document.querySelector("main"),
+  problem = document.getElementById("problem");
 let place = { view: "answer", tab: "answer" };
-let state = null, drawnKey = null, drawings = 0, poll = 0;
+let state = null,
+  drawnKey = null,
+  drawings = 0,
+  poll = 0;
 
 async function draw() {
   if (!state) return;
-  const view = VIEWS[place.view], key = JSON.stringify([place, view.key(state)]);
+  const view = VIEWS[place.view],
+    key = JSON.stringify([place, view.key(state)]);
   if (key === drawnKey) return;
   const drawing = ++drawings;
   drawnKey = null;

@@ -1,6 +1,9 @@
 // The spectrum of an answer. A tap zooms in on that wavelength.
 
-const ZOOM = 5, FEWEST_POINTS = 40, GAP_STEPS = 20, AXIS_HEIGHT = 26;
+const ZOOM = 5,
+  FEWEST_POINTS = 40,
+  GAP_STEPS = 20,
+  AXIS_HEIGHT = 26;
 
 function spectrumFigure(answer) {
   const canvas = element("canvas");
@@ -16,7 +19,9 @@ function spectrumFigure(answer) {
   };
   canvas.onclick = async (tap) => {
     if (trace.length < FEWEST_POINTS) return;
-    const first = trace[0][0], last = trace[trace.length - 1][0], width = (last - first) / ZOOM;
+    const first = trace[0][0],
+      last = trace[trace.length - 1][0],
+      width = (last - first) / ZOOM;
     const tapped = first + ((last - first) * tap.offsetX) / canvas.clientWidth;
     const from = Math.max(first, Math.min(last - width, tapped - width / 2));
     const closer = await ask("answer", { id: answer.id, from, to: from + width });
@@ -27,14 +32,17 @@ function spectrumFigure(answer) {
 }
 
 function drawSpectrum(canvas, trace) {
-  const width = canvas.clientWidth, height = canvas.clientHeight, floor = height - AXIS_HEIGHT;
+  const width = canvas.clientWidth,
+    height = canvas.clientHeight,
+    floor = height - AXIS_HEIGHT;
   canvas.width = width * devicePixelRatio;
   canvas.height = height * devicePixelRatio;
   const pen = canvas.getContext("2d");
   pen.scale(devicePixelRatio, devicePixelRatio);
   pen.font = "600 16px Roboto, system-ui, sans-serif";
 
-  const first = trace[0][0], last = trace[trace.length - 1][0];
+  const first = trace[0][0],
+    last = trace[trace.length - 1][0];
   const least = Math.min(0, ...trace.map((point) => point[1]));
   const most = Math.max(...trace.map((point) => point[2]));
   const x = (nm) => 1 + ((nm - first) / (last - first)) * (width - 2);
@@ -64,7 +72,9 @@ function drawSpectrum(canvas, trace) {
 
 function ticks(first, last, most) {
   const power = 10 ** Math.floor(Math.log10((last - first) / most));
-  const step = [1, 2, 5, 10].map((size) => size * power).find((size) => size * most >= last - first);
+  const step = [1, 2, 5, 10]
+    .map((size) => size * power)
+    .find((size) => size * most >= last - first);
   const values = [];
   for (let i = Math.ceil(first / step); i * step <= last; i++) {
     values.push(Number((i * step).toPrecision(8)));

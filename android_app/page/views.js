@@ -4,7 +4,8 @@ const PAGE_ROWS = 30;
 
 // The newest rows, or those before `place.end`, newest first, with buttons to turn the page.
 async function pagedRows(op, count, place, drawRow) {
-  const end = Math.min(count, place.end || count), first = Math.max(0, end - PAGE_ROWS);
+  const end = Math.min(count, place.end || count),
+    first = Math.max(0, end - PAGE_ROWS);
   const { rows } = await ask(op, { first, end });
   const turn = (to) => () => go(Object.assign({}, place, { end: to < count ? to : 0 }));
   return [
@@ -31,11 +32,13 @@ function folderLine(folder) {
 const answerTab = {
   key: (state) => [state.latest, state.folder, state.model],
   async draw(state) {
-    const stop = () => confirmFirst("Stop watching?", "Its answers stay in the history.", "Stop", order("unwatch"));
+    const stop = () =>
+      confirmFirst("Stop watching?", "Its answers stay in the history.", "Stop", order("unwatch"));
     const watching = state.folder
       ? button("", "Stop watching", stop)
-      : button("", "Watch a folder", order("choose_folder"));
-    const invitation = "Open a spectrum, share one with this app, or watch the folder that the instrument writes to.";
+      : button("", "Watch folder", order("choose_folder"));
+    const invitation =
+      "Open a spectrum, share one with this app, or watch the folder that the instrument writes to.";
     return [
       element("div.pair", button(".main", "Open files", order("choose_files")), watching),
       state.folder && folderLine(state.folder),
@@ -47,7 +50,9 @@ const answerTab = {
 };
 
 function historyRow(answer, place) {
-  const warnings = warningsOf(answer).map(([title]) => title).join(", ");
+  const warnings = warningsOf(answer)
+    .map(([title]) => title)
+    .join(", ");
   const material = "label" in answer && !answer.novel;
   const headline = material
     ? [warnings && `${warnings}: `, named(answer.label), `, ${percent(answer.confidence)}`]
@@ -79,18 +84,31 @@ const pastAnswer = {
 };
 
 function rollbackButton(generation) {
-  const verb = generation === 0 ? "Roll back to the model as trained" : `Roll back to generation ${generation}`;
+  const verb =
+    generation === 0
+      ? "Roll back to the model as trained"
+      : `Roll back to generation ${generation}`;
   const forgets = generation === 0 ? "It forgets what you said that samples were. " : "";
   const outcome = `${forgets}Adaptation begins again from new spectra, unless you pause it.`;
-  return button("", verb, () => confirmFirst(`${verb}?`, outcome, "Roll back", order("rollback", { generation })));
+  return button("", verb, () =>
+    confirmFirst(`${verb}?`, outcome, "Roll back", order("rollback", { generation })),
+  );
 }
 
 function decisionCard(decision, status) {
-  const { accepted, generation } = decision, current = status && status.model === decision.model;
-  const restorable = accepted && current && generation !== status.generation && status.generations.includes(generation);
+  const { accepted, generation } = decision,
+    current = status && status.model === decision.model;
+  const restorable =
+    accepted &&
+    current &&
+    generation !== status.generation &&
+    status.generations.includes(generation);
   return element(
     "div.card",
-    element("p.large", `${accepted ? "New" : "On"} generation ${generation}`),
+    element(
+      "p.large",
+      accepted ? `New generation ${generation}` : `Using generation ${generation}`,
+    ),
     element("p.small", when(decision.time), status && !current && " · an earlier model"),
     element("p", sentence(decision.reason)),
     accepted && decision.drift && element("p.small", `Drift: ${decision.drift}`),
@@ -101,14 +119,20 @@ function decisionCard(decision, status) {
 function controls({ status, paused, due }) {
   const adapt = button(".main", status.retraining ? "Adapting…" : "Adapt now", order("adapt"));
   adapt.disabled = status.retraining;
-  const plan = due ? "It will retrain when the phone is charging and idle." : "It has no new spectra to retrain on.";
+  const plan = due
+    ? "It will retrain when the phone is charging and idle."
+    : "It has no new spectra to retrain on.";
   return [
     element("h2", "Drift"),
     element("p.large", status.drift ? sentence(status.drift) : "None is being corrected."),
     ...status.warnings.map((text) => warning("Warning", sentence(text))),
     element("h2", `Generation ${status.generation}`),
     paused ? warning("Adaptation is paused", "Drift is not followed.") : element("p", plan),
-    element("div.pair", adapt, button("", paused ? "Resume" : "Pause", order("pause", { paused: !paused }))),
+    element(
+      "div.pair",
+      adapt,
+      button("", paused ? "Resume" : "Pause", order("pause", { paused: !paused })),
+    ),
     status.generation > 0 && rollbackButton(0),
   ];
 }
@@ -121,8 +145,14 @@ const instrumentTab = {
   draw: async (state, place) => [
     ...(state.status ? controls(state) : []),
     element("h2", state.decisions ? "Adaptations" : "No adaptations yet"),
-    ...(await pagedRows("decisions", state.decisions, place, (row) => decisionCard(row, state.status))),
-    state.model && element("p.small", `Model ${state.model.model}, for ${state.model.range_nm.map(Math.round).join(" to ")} nm`),
+    ...(await pagedRows("decisions", state.decisions, place, (row) =>
+      decisionCard(row, state.status),
+    )),
+    state.model &&
+      element(
+        "p.small",
+        `Model ${state.model.model}, for ${state.model.range_nm.map(Math.round).join(" to ")} nm`,
+      ),
     button("", "Licences", () => go({ view: "licences", tab: "instrument", back: place })),
   ],
 };
@@ -132,4 +162,10 @@ const licences = {
   draw: async () => [button("", "Back", goBack), element("pre", (await ask("licences")).text)],
 };
 
-const VIEWS = { answer: answerTab, history: historyTab, past: pastAnswer, instrument: instrumentTab, licences };
+const VIEWS = {
+  answer: answerTab,
+  history: historyTab,
+  past: pastAnswer,
+  instrument: instrumentTab,
+  licences,
+};

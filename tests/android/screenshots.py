@@ -1,4 +1,4 @@
-"""Makes the pictures in docs/app.md, of simulated spectra: `python -m tests.android.screenshots`."""
+"""The pictures in docs/app.md, of simulated spectra: `python -m tests.android.screenshots`."""
 
 import io
 import shutil
@@ -32,7 +32,9 @@ def tour(page, app, folder):
     for first in range(0, 560, 40):
         app.choose("files", write_shots(folder / "walk.libs", SITE.wavelength, rows[first:][:40]))
         app.until(lambda state: not state["status"]["adapting"])
-    known, stranger = np.flatnonzero(~strange)[-8::2], np.flatnonzero(strange)[-1]
+    flagged = np.array([answer["novel"] for answer in app.answers()]) & strange[:560]
+    known, stranger = np.flatnonzero(~strange)[-8::2], np.flatnonzero(flagged)[-1]
+    print(flagged.sum(), strange[:560].sum())
     pictures = {stranger: "app-unfamiliar.png", known[-1]: "app-answer.png"}
     for number, row in enumerate([*known[:2], stranger, *known[2:]], 1):
         file = write_text(folder / f"simulated-{number}.txt", SITE.wavelength, rows[row])

@@ -22,9 +22,10 @@ MEASURE = """() => {
     const colour = getComputedStyle(node).backgroundColor;
     return colour === "rgba(0, 0, 0, 0)" ? behind(node.parentElement) : colour;
   };
-  const shown = [...document.querySelectorAll("body *")].filter((node) => node.getClientRects().length);
+  const all = (selector) => [...document.querySelectorAll(selector)];
+  const shown = all("body *").filter((node) => node.getClientRects().length);
   const texts = shown.filter((node) => [...node.childNodes].some((child) => child.data?.trim()));
-  const boxes = shown.filter((node) => node.matches("button")).map((node) => node.getBoundingClientRect());
+  const boxes = all("button").flatMap((node) => [...node.getClientRects()]);
   return {
     font: Math.min(...texts.map((node) => parseFloat(getComputedStyle(node).fontSize))),
     contrast: Math.min(...texts.map((node) => {
@@ -127,7 +128,7 @@ def test_names_and_labels_stay_text(show, launch, apk_with, unseen, tmp_path):
     page = show(app)
     write_text(tmp_path / MARKUP / f"{MARKUP}.txt", unseen.wavelength, unseen.intensity[0])
     app.order("pick", tmp_path / MARKUP)
-    tap(page, "Watch a folder")
+    tap(page, "Watch folder")
     see(page, "Confidence")
     assert page.text_content("h1")[1:] == MARKUP
     assert page.text_content("main").count(MARKUP) == 4

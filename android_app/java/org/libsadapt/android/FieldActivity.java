@@ -16,6 +16,7 @@ import java.io.FileNotFoundException;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import org.json.JSONException;
 import org.libsadapt.field.Field;
@@ -141,8 +142,18 @@ public final class FieldActivity extends Activity implements Screen.Window {
 
   private static List<Uri> filesOf(Intent intent) {
     List<Uri> files = new ArrayList<>();
-    // Android copies a share's EXTRA_STREAM here, to grant access to it.
-    ClipData clip = intent.getClipData();
+    try {
+      Object shared =
+          intent.hasExtra(Intent.EXTRA_STREAM) ? intent.getExtras().get(Intent.EXTRA_STREAM) : null;
+      for (Object item :
+          shared instanceof List ? (List<?>) shared : Collections.singleton(shared)) {
+        if (item instanceof Uri)
+          files.add((Uri) item);
+      }
+    } catch (RuntimeException foreignExtras) {
+      // Android has copied the shared addresses to the clip, where a picker puts them too.
+    }
+    ClipData clip = files.isEmpty() ? intent.getClipData() : null;
     for (int i = 0; clip != null && i < clip.getItemCount(); i++) {
       if (clip.getItemAt(i).getUri() != null)
         files.add(clip.getItemAt(i).getUri());

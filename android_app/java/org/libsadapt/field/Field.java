@@ -64,7 +64,9 @@ public final class Field {
     if (watch == null)
       return false;
     boolean more = watch.work();
-    learning.follow();
+    // The runtime remembers only its last decisions, and a long backlog brings many.
+    if (more)
+      learning.follow();
     return more;
   }
 

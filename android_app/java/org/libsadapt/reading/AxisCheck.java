@@ -15,30 +15,24 @@ final class AxisCheck {
 
   static void check(Columns columns) throws Unusable {
     double[] axis = columns.wavelength, sizes = new double[axis.length - 1];
-    int rising = 0, falling = 0;
+    if (!runsOneWay(axis)) {
+      throw new Unusable("neither column runs one way, as wavelengths do");
+    }
     double risen = 0, fallen = 0;
     for (int i = 0; i < sizes.length; i++) {
       double step = axis[i + 1] - axis[i];
       if (step > 0)
-        rising++;
+        risen += step;
       if (step < 0)
-        falling++;
-      risen += Math.max(step, 0);
-      fallen += Math.max(-step, 0);
+        fallen -= step;
       sizes[i] = Math.abs(step);
-    }
-    // Detectors that overlap step back now and then, and rounding repeats a value.
-    if (Math.min(rising, falling) > axis.length / 10
-        || Math.max(rising, falling) < 0.7 * sizes.length) {
-      throw new Unusable("its first column does not run one way, as wavelengths do");
     }
     double[] sorted = sorted(axis);
     double least = sorted[0], most = sorted[axis.length - 1], middle = sorted[axis.length / 2];
     double usualStep = sorted(sizes)[sizes.length / 2];
     refuseStrays(columns, usualStep);
 
-    String span =
-        String.format(Locale.ROOT, "its first column runs from %.6g to %.6g", least, most);
+    String span = String.format(Locale.ROOT, "its axis runs from %.6g to %.6g", least, most);
     boolean counting = least < LEAST_MIDDLE && usualStep == Math.rint(usualStep);
     if (counting)
       throw new Unusable(span + ", like pixel numbers. Export wavelengths in nm");
@@ -46,10 +40,23 @@ final class AxisCheck {
         || OTHER_UNIT.matcher(columns.heading()).find()) {
       throw new Unusable(span + ", and is not wavelengths in nm. Export it in nm");
     }
-    if ((rising > falling ? risen : fallen) > 1.6 * (most - least)) {
+    if (Math.max(risen, fallen) > 1.6 * (most - least)) {
       throw new Unusable("its wavelengths begin again. Save each spectrum in a file of its own");
     }
     columns.requireWhole(usualStep);
+  }
+
+  /** Detectors that overlap step back now and then, and rounding repeats a value. */
+  static boolean runsOneWay(double[] values) {
+    int rising = 0, falling = 0;
+    for (int i = 1; i < values.length; i++) {
+      if (values[i] > values[i - 1])
+        rising++;
+      if (values[i] < values[i - 1])
+        falling++;
+    }
+    return Math.min(rising, falling) <= values.length / 10
+        && Math.max(rising, falling) >= 0.7 * (values.length - 1);
   }
 
   /** One mistyped wavelength would pass for a detector, and hide all that it overlaps. */

@@ -3,11 +3,15 @@ package org.libsadapt.reading;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.regex.Pattern;
 
 /** A text's longest run of two-number rows, as one notation reads it. */
 final class Columns {
   static final int LEAST_ROWS = 8;
   private static final int NEARBY_STEPS = 5;
+  // An intensity after an empty cell, or after what a spreadsheet writes for a lost value.
+  private static final Pattern NO_WAVELENGTH =
+      Pattern.compile("(?i)(?:n/?a|#n/a|#[a-z/0]+[!?]|-*)[\\t;,|] *[-+]?[0-9][-+0-9.,e]*\\s*");
 
   final double[] wavelength, intensity;
   /** Where each row is in the text, from 0. */
@@ -35,22 +39,32 @@ final class Columns {
         run = new ArrayList<>();
       }
     }
-    wavelength = new double[longest.size()];
-    intensity = new double[longest.size()];
-    line = new int[longest.size()];
+    double[] left = new double[longest.size()], right = new double[left.length];
+    line = new int[left.length];
     for (int i = 0; i < line.length; i++) {
-      wavelength[i] = longest.get(i)[0];
-      intensity[i] = longest.get(i)[1];
+      left[i] = longest.get(i)[0];
+      right[i] = longest.get(i)[1];
       line[i] = (int) longest.get(i)[2];
     }
+    boolean swapped = !AxisCheck.runsOneWay(left) && AxisCheck.runsOneWay(right);
+    wavelength = swapped ? right : left;
+    intensity = swapped ? left : right;
   }
 
   private boolean isRemark(int i, double[] row) {
-    return row != null ? row.length == 0 : text[i].startsWith("#") && !text[i].startsWith("#N/A");
+    if (row != null)
+      return row.length == 0;
+    return text[i].startsWith("#") && !NO_WAVELENGTH.matcher(text[i]).matches();
   }
 
-  boolean sameAs(Columns other) {
-    return Arrays.equals(wavelength, other.wavelength) && Arrays.equals(intensity, other.intensity);
+  boolean isAmong(List<Columns> others) {
+    for (Columns other : others) {
+      if (Arrays.equals(wavelength, other.wavelength)
+          && Arrays.equals(intensity, other.intensity)) {
+        return true;
+      }
+    }
+    return false;
   }
 
   /** The last line before the rows that is not empty, which may name their units. */
@@ -70,13 +84,24 @@ final class Columns {
       if (i >= first && i <= last)
         continue;
       double end = wavelength[i < first ? 0 : line.length - 1];
-      List<String> cells = notation.cells(text[i]);
-      Double start = cells.isEmpty() ? null : notation.value(cells.get(0));
-      if (i == rival || (start != null && Math.abs(start - end) <= NEARBY_STEPS * usualStep)) {
+      boolean adjoins = i == first - 1 || i == last + 1;
+      if (i == rival || (adjoins && NO_WAVELENGTH.matcher(text[i]).matches())
+          || hasNumberNear(text[i], adjoins, end, NEARBY_STEPS * usualStep)) {
         throw new Unusable(quote(breakFrom(i < first ? first : last, i < first ? -1 : 1))
             + " is among the rows, but is not a wavelength and an intensity");
       }
     }
+  }
+
+  private boolean hasNumberNear(String content, boolean adjoins, double end, double reach) {
+    List<String> cells = notation.cells(content);
+    if (cells.isEmpty())
+      return false;
+    // A heading may well name the first wavelength, but not with an intensity beside it.
+    boolean rowLike = adjoins && cells.size() == 2 && notation.value(cells.get(1)) != null;
+    String first = rowLike ? cells.get(0).replaceAll("^\\D+|\\D+$", "") : cells.get(0);
+    Double start = notation.value(first);
+    return start != null && Math.abs(start - end) <= reach;
   }
 
   private int breakFrom(int row, int direction) {

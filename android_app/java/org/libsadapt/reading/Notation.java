@@ -7,15 +7,13 @@ import java.util.regex.Pattern;
 /** One way of writing rows of numbers: a delimiter and a decimal mark. */
 final class Notation {
   private static final Pattern NOT_FINITE = Pattern.compile("(?i)[-+]?(?:nan|inf|infinity)");
-  private static final String SPACES = " \u00a0\u202f";
-
   private final Pattern delimiter, number;
   private final char mark;
 
   private Notation(String delimiter, char mark) {
     this.delimiter = Pattern.compile(delimiter);
     this.mark = mark;
-    String group = "[" + (mark == '.' ? ',' : '.') + "'\u2019" + SPACES + "]";
+    String group = "[" + (mark == '.' ? ',' : '.') + "'\u2019 ]";
     String whole = "(?:[0-9]*|[1-9][0-9]{0,2}(?:" + group + "[0-9]{3}){1,6})";
     number = Pattern.compile("[-+\u2212]?(?=[" + mark + "]?[0-9])" + whole + "(?:[" + mark
         + "][0-9]*)?(?:[eE][-+]?[0-9]+)?");
@@ -84,6 +82,6 @@ final class Notation {
   }
 
   private static boolean isPadding(char letter) {
-    return (SPACES + "\t\"\ufeff\u200b\u001a").indexOf(letter) >= 0;
+    return " \t\"\ufeff\u200b\u001a".indexOf(letter) >= 0;
   }
 }

@@ -2,6 +2,7 @@ package org.libsadapt.reading;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import java.text.Normalizer;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -19,13 +20,18 @@ public final class TextSpectrum {
 
   /** The same spectrum in the inbox format. */
   public static byte[] convert(byte[] content) throws Unusable {
-    String[] lines = lines(new String(content, UTF_8));
+    String[] lines = lines(Normalizer.normalize(new String(content, UTF_8), Normalizer.Form.NFKC));
+    List<Columns> judged = new ArrayList<>();
     Columns chosen = null;
     Unusable objection = null;
     for (Notation notation : likeliest(lines)) {
       Columns columns = new Columns(lines, notation);
       if (columns.line.length < Columns.LEAST_ROWS)
         continue;
+      // Tabs are white space too, and the narrower notation has judged these rows already.
+      if (columns.isAmong(judged))
+        continue;
+      judged.add(columns);
       try {
         AxisCheck.check(columns);
       } catch (Unusable fault) {
@@ -33,7 +39,7 @@ public final class TextSpectrum {
           objection = fault;
         continue;
       }
-      if (chosen != null && !chosen.sameAs(columns))
+      if (chosen != null)
         throw ambiguity(chosen, columns);
       chosen = columns;
     }
@@ -104,8 +110,8 @@ public final class TextSpectrum {
     if (sample.isEmpty())
       return new Unusable("it is empty");
     for (Notation notation : Notation.all()) {
-      double[] row = notation.row(sample.get(sample.size() / 2));
-      if (row != null && row.length > 2) {
+      List<String> cells = notation.cells(sample.get(sample.size() / 2));
+      if (cells.size() > 2 && notation.value(cells.get(0)) != null) {
         return new Unusable("it has more than two columns. Export wavelength and intensity alone");
       }
     }

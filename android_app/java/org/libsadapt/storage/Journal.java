@@ -1,13 +1,9 @@
 package org.libsadapt.storage;
 
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import java.io.BufferedReader;
 import java.io.File;
-import java.io.FileInputStream;
 import java.io.IOException;
-import java.io.InputStreamReader;
 import java.io.RandomAccessFile;
 import java.util.Arrays;
 import java.util.zip.CRC32;
@@ -26,22 +22,20 @@ final class Journal {
     boolean take(long position, String kind, String json) throws IOException, JSONException;
   }
 
-  private static final int CHECK_DIGITS = 8;
+  private static final int CHECK_DIGITS = 8, USUAL_LINE_BYTES = 2048;
 
   private final RandomAccessFile file;
   private long committed, end;
 
   Journal(File path, Reader reader) throws IOException, JSONException {
     file = new RandomAccessFile(path, "rw");
-    // One character for each byte, so that lengths are positions.
-    try (BufferedReader text =
-             new BufferedReader(new InputStreamReader(new FileInputStream(path), ISO_8859_1))) {
-      long position = 0, length = file.length();
-      for (String raw; (raw = text.readLine()) != null; position += raw.length() + 1) {
-        String[] line = open(raw.getBytes(ISO_8859_1));
-        long next = position + raw.length() + 1;
-        if (line != null && next <= length && reader.take(position, line[0], line[1])) {
-          committed = next;
+    try {
+      end = file.length();
+      long position = 0;
+      for (byte[] bytes; (bytes = lineAt(position)) != null; position += bytes.length + 1) {
+        String[] line = open(bytes);
+        if (line != null && reader.take(position, line[0], line[1])) {
+          committed = position + bytes.length + 1;
         }
       }
     } catch (IOException | JSONException error) {
@@ -87,18 +81,25 @@ final class Journal {
   }
 
   JSONObject read(long position) throws IOException, JSONException {
-    for (int size = 1 << 11;; size *= 4) {
+    byte[] bytes = lineAt(position);
+    String[] line = bytes == null ? null : open(bytes);
+    if (line == null)
+      throw new IOException("the history is damaged; open the app again");
+    return new JSONObject(line[1]);
+  }
+
+  /** The bytes before the next line break, or null if there is none. */
+  private byte[] lineAt(long position) throws IOException {
+    for (int size = USUAL_LINE_BYTES;; size *= 2) {
       byte[] bytes = new byte[(int) Math.min(size, end - position)];
       file.seek(position);
       file.readFully(bytes);
-      int length = 0;
-      while (length < bytes.length && bytes[length] != '\n') length++;
-      if (length == size)
-        continue;
-      String[] line = open(Arrays.copyOf(bytes, length));
-      if (line == null)
-        throw new IOException("the history is damaged; open the app again");
-      return new JSONObject(line[1]);
+      for (int length = 0; length < bytes.length; length++) {
+        if (bytes[length] == '\n')
+          return Arrays.copyOf(bytes, length);
+      }
+      if (bytes.length < size)
+        return null;
     }
   }
 
