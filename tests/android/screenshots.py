@@ -34,7 +34,6 @@ def tour(page, app, folder):
         app.until(lambda state: not state["status"]["adapting"])
     flagged = np.array([answer["novel"] for answer in app.answers()]) & strange[:560]
     known, stranger = np.flatnonzero(~strange)[-8::2], np.flatnonzero(flagged)[-1]
-    print(flagged.sum(), strange[:560].sum())
     pictures = {stranger: "app-unfamiliar.png", known[-1]: "app-answer.png"}
     for number, row in enumerate([*known[:2], stranger, *known[2:]], 1):
         file = write_text(folder / f"simulated-{number}.txt", SITE.wavelength, rows[row])

@@ -136,6 +136,7 @@ def test_a_file_that_is_still_growing_is_left_alone(launch, shots, tmp_path):
     content = shots("whole.libs", [0]).read_bytes()
     (tmp_path / "instrument").mkdir()
     app = launch()
+    app.ask("state")
     app.choose("folder", tmp_path / "instrument")
     for end in (1000, 5000, None):
         (tmp_path / "instrument/new.libs").write_bytes(content[:end])
@@ -150,9 +151,9 @@ def test_being_killed_loses_and_repeats_nothing(launch, shots, tmp_path):
     history, app = tmp_path / "home/history.log", launch()
     app.choose("folder", tmp_path / "instrument")
     for _ in range(3):
-        size = history.stat().st_size
+        size, deadline = history.stat().st_size, time.monotonic() + 20
         app.send("start_job")
-        while history.stat().st_size < size + 20_000:
+        while history.stat().st_size < size + 20_000 and time.monotonic() < deadline:
             time.sleep(0.002)
         app = launch()
     app.until(lambda state: not state["busy"])

@@ -198,6 +198,23 @@ def test_drift_is_shown_adapted_to_and_rolled_back(show, launch, site, tmp_path)
     see(page, "GNU C Library")
 
 
+@pytest.mark.parametrize(
+    ("lacking", "absent", "present"),
+    [("classifier", "Confidence", "wt.%"), ("composition", "wt.%", "Confidence")],
+)
+def test_a_model_may_lack_a_part(
+    show, launch, apk_with, unseen, tmp_path, lacking, absent, present
+):
+    app = launch(apk=apk_with(lambda manifest: manifest.pop(lacking)))
+    page = show(app)
+    give(page, app, write_text(tmp_path / "first.txt", unseen.wavelength, unseen.intensity[0]))
+    assert present in page.inner_text("main")
+    assert absent not in page.inner_text("main")
+    app.run_job()
+    tap(page, "Instrument")
+    see(page, "Using generation 0")
+
+
 def test_a_runtime_that_cannot_start_is_explained(show, launch):
     page = show(launch("--unheard-of", "1"))
     see(page, "unknown option --unheard-of")
