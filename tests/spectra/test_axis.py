@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from libsadapt.errors import InputError
-from libsadapt.spectra.axis import Resampler, ascending_channels, gaps
+from libsadapt.spectra.axis import Resampler, ascending_channels, detector_changes, gaps
 
 TARGET = np.linspace(300, 400, 201)
 
@@ -40,3 +40,10 @@ def test_resampling_is_linear_interpolation(channels, margin, falling):
 def test_an_axis_that_covers_under_98_percent_is_refused(axis):
     with pytest.raises(InputError, match=r"^a\.csv: its axis covers"):
         Resampler.covering(axis, TARGET, "a.csv")
+
+
+@pytest.mark.parametrize("way", [1, -1])
+def test_a_detector_ends_at_a_gap_or_an_overlap(way):
+    axis = np.r_[np.arange(200, 300), np.arange(290.5, 400), np.arange(500, 600)][::way]
+    rising = axis[ascending_channels(axis)]
+    assert rising[:-1][detector_changes(axis)].tolist() == [299, 399.5]

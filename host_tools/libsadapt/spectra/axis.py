@@ -15,14 +15,18 @@ GAP_STEPS = 20.0
 STEP_NEIGHBOURS = 3
 
 
-def ascending_channels(wavelength: Doubles) -> Indices:
-    """Channels in strictly rising order. Where detectors overlap, the bluer one is kept."""
+def _rising_runs(wavelength: Doubles) -> list[Indices]:
     channels = np.arange(len(wavelength))
     steps = np.diff(wavelength)
     if np.count_nonzero(steps < 0) > np.count_nonzero(steps > 0):
         channels = channels[::-1]
     detectors = np.split(channels, np.flatnonzero(np.diff(wavelength[channels]) < 0) + 1)
-    channels = np.concatenate(sorted(detectors, key=lambda run: tuple(wavelength[run[:1]])))
+    return sorted(detectors, key=lambda run: tuple(wavelength[run[:1]]))
+
+
+def ascending_channels(wavelength: Doubles) -> Indices:
+    """Channels in strictly rising order. Where detectors overlap, the bluer one is kept."""
+    channels = np.concatenate(_rising_runs(wavelength))
     reached = np.maximum.accumulate(wavelength[channels])
     return channels[np.diff(reached, prepend=-np.inf) > 0]
 
@@ -37,6 +41,16 @@ def gaps(wavelength: Doubles) -> Flags:
     # Just below the median, so that the finer of two detectors sets the scale.
     usual: Doubles = np.sort(windows, axis=1)[:, STEP_NEIGHBOURS - 1]
     return steps > GAP_STEPS * usual
+
+
+def detector_changes(recorded: Doubles) -> Flags:
+    """For each step of the ascending channels, whether it crosses a gap or leaves an overlap."""
+    detector = np.empty(len(recorded), np.int64)
+    for number, run in enumerate(_rising_runs(recorded)):
+        detector[run] = number
+    channels = ascending_channels(recorded)
+    overlap_ends: Flags = np.diff(detector[channels]) != 0
+    return gaps(recorded[channels]) | overlap_ends
 
 
 @dataclass(frozen=True, eq=False)
