@@ -149,6 +149,15 @@ def test_a_lone_spectrum_is_no_shot_unless_the_user_says_so(tmp_path):
         assert read(tmp_path, options=options).shot.tolist() == [0, 1, 2, 3, 0, 1]
 
 
+@pytest.mark.parametrize("preparation", [Preparation(drop_first=1), Preparation(per_spot=True)])
+@pytest.mark.parametrize("reader", [read, read_each])
+def test_settings_for_spots_do_not_pass_in_silence_without_any(said, reader, preparation):
+    reader(Spectra(SHOTS, AXIS), options=ReadOptions(spot="file"), preparation=preparation)
+    assert "--spot" not in said.text
+    reader(Spectra(SHOTS, AXIS), preparation=preparation)
+    assert "--spot" in said.text
+
+
 def test_means_leave_out_dust_and_bad_shots(tmp_path):
     spoilt = np.vstack([SHOTS, np.full(24, np.nan), np.full(24, 7.0)])
     files.ocean_rows(tmp_path / "rock/s1/a.txt", shots=spoilt)
@@ -161,6 +170,13 @@ def test_means_leave_out_dust_and_bad_shots(tmp_path):
     samples = read(tmp_path, options=ReadOptions(average="sample"), preparation=dusty)
     assert_allclose(samples.rows(), [mean + 4, SHOTS[0]])
     assert (samples.sample.tolist(), samples.shot) == (["rock/s1", "rock/s2"], None)
+
+
+def test_a_masked_channel_does_not_spoil_a_mean():
+    shots = Spectra(np.where(AXIS == 241, np.nan, SHOTS), AXIS, shot=[0, 1, 2])
+    masked = Preparation(mask=((240.9, 241.1),))
+    mean = read(shots, options=ReadOptions(average="spot"), preparation=masked)
+    assert_allclose(mean.rows(), [shots.rows().mean(axis=0)], rtol=1e-6)
 
 
 @pytest.mark.parametrize("by", ["spot", "sample"])

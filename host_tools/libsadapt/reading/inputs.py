@@ -7,7 +7,7 @@ from libsadapt.progress import log
 from libsadapt.reading.merging import on_axis_of, same_axis, stacked
 from libsadapt.reading.options import DEFAULT_OPTIONS, ReadOptions
 from libsadapt.reading.recording import Recording, listed
-from libsadapt.reading.spots import averaged
+from libsadapt.reading.spots import averaged, warn_if_spotless
 from libsadapt.reading.surveying import Input, survey
 from libsadapt.spectra import Preparation, Spectra
 
@@ -24,7 +24,9 @@ def read(
         options: how to read them.
         preparation: which channels every file must cover, and the dust shots that a mean skips.
     """
-    return as_one(by_axis(survey(*inputs, options=options)), options, preparation)
+    sets = by_axis(survey(*inputs, options=options))
+    warn_if_spotless(sets, options, preparation)
+    return as_one(sets, options, preparation)
 
 
 def read_each(
@@ -32,6 +34,7 @@ def read_each(
 ) -> list[Spectra]:
     """As `read`, but with no resampling: a set for each run of files that share an axis."""
     sets = by_axis(survey(*inputs, options=options))
+    warn_if_spotless(sets, options, preparation)
     return [as_one([spectra], options, preparation) for spectra in sets]
 
 
@@ -59,7 +62,7 @@ def as_one(sets: Sequence[Spectra], options: ReadOptions, preparation: Preparati
     spectra = stacked([on_axis_of(first, part, preparation) for part in sets], _name(sets))
     if options.average == "none":
         return spectra
-    return averaged(spectra, options.average, preparation.drop_first)
+    return averaged(spectra, options.average, preparation)
 
 
 def _name(sets: Sequence[Spectra]) -> str:

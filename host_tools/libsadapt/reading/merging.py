@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from libsadapt.arrays import Array, Doubles, Flags
+from libsadapt.arrays import Array, Doubles
 from libsadapt.errors import InputError
 from libsadapt.reading.stored import StackedRows
 from libsadapt.spectra import Preparation, Spectra
@@ -68,7 +68,7 @@ def on_axis_of(first: Spectra, spectra: Spectra, preparation: Preparation) -> Sp
     if same_axis(first.wavelength, spectra.wavelength):
         return spectra
     resampler = Resampler.between(spectra.wavelength, first.wavelength)
-    used = _used(first.wavelength, preparation)
+    used = preparation.uses(first.wavelength)
     missing = first.wavelength[used & ~resampler.covered]
     if len(missing) > (1 - LEAST_COVERAGE) * used.sum():
         raise InputError(
@@ -79,14 +79,6 @@ def on_axis_of(first: Spectra, spectra: Spectra, preparation: Preparation) -> Sp
         )
     intensity = _ResampledRows(spectra, resampler, (len(spectra), len(first.wavelength)))
     return replace(spectra, intensity=intensity, wavelength=first.wavelength)
-
-
-def _used(wavelength: Doubles, preparation: Preparation) -> Flags:
-    used = np.full(len(wavelength), not preparation.keep)
-    for spans, wanted in ((preparation.keep, True), (preparation.mask, False)):
-        for low, high in spans:
-            used[(wavelength >= low) & (wavelength <= high)] = wanted
-    return used
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,9 @@
 from dataclasses import dataclass
 from typing import Literal
 
+import numpy as np
+
+from libsadapt.arrays import Doubles, Flags
 from libsadapt.errors import InputError
 
 Span = tuple[float, float]
@@ -46,6 +49,16 @@ class Preparation:
                 raise InputError(f"the span {low:g}-{high:g} nm must run from low to high")
         if self.max_bins < 16 or min(self.blur, self.baseline, self.drop_first) < 0:
             raise InputError("max_bins must be 16 or more, and no width or count may be negative")
+        if not np.isfinite([*self.detector_borders, self.saturation or 0]).all():
+            raise InputError("a detector's border and its saturation must be finite numbers")
+
+    def uses(self, wavelength: Doubles) -> Flags:
+        """Which of these channels are in range and not masked."""
+        used = np.full(len(wavelength), not self.keep)
+        for spans, wanted in ((self.keep, True), (self.mask, False)):
+            for low, high in spans:
+                used[(wavelength >= low) & (wavelength <= high)] = wanted
+        return used
 
 
 MINMAX = Preparation(blur=0.0, normalisation="minmax")
