@@ -18,6 +18,7 @@ def folder(unseen, tmp_path):
     np.savez(tmp_path / "empty.npz", intensity=x[:0], wavelength=axis)
     np.savez(tmp_path / "one.npz", intensity=x, wavelength=axis, label=["[red]a"] * len(x))
     np.savez(tmp_path / "dark.npz", intensity=x * 0, wavelength=axis, label=unseen.label)
+    write_npz(unseen.take(unseen.sample == unseen.sample[0]), tmp_path / "lone.npz")
     return tmp_path
 
 
@@ -46,6 +47,8 @@ def test_answering_never_imports_torch(model, folder, words):
         ("train blue.npz --out out", "blue.npz: has neither labels nor compositions"),
         ("train dark.npz --out out", "dark.npz: no usable spectrum (200 flat)"),
         ("train good.npz --range red --out out", "'red' is not a span"),
+        ("train good.npz --saturation nan --out out", "must be finite"),
+        ("train lone.npz --out out", "lone.npz: no oxide is known for two samples"),
         ("train good.npz --out {}", "a model is already there"),
     ],
 )

@@ -15,6 +15,7 @@ from libsadapt.progress import log
 from libsadapt.reading import Input, ReadOptions, read
 from libsadapt.spectra import Preparation
 from libsadapt.spectra.preparation import MINMAX
+from libsadapt.training.by_sample import specimens
 from libsadapt.training.training_set import TrainingSet, gather
 
 Preset = Literal["field", "paper"]
@@ -75,8 +76,7 @@ def train(
         raise InputError("the LLTM fraction must be above 0 and at most 1")
     preparation = preparation_for(preset, preparation)
     spectra = read(*inputs, options=reading or ReadOptions(), preparation=preparation)
-    data = gather(spectra, preparation)
-    _check_targets(data)
+    data = _with_targets(gather(spectra, preparation))
 
     # Torch and ExecuTorch take seconds to import, which bad input should not have to wait for.
     from libsadapt.lowering.model import lower_model
@@ -103,12 +103,22 @@ def train(
     return write_bundle(Path(out), facts, lower_model(fitted), overwrite=overwrite)
 
 
-def _check_targets(data: TrainingSet) -> None:
-    composes = bool(np.isfinite(data.composition).any())
+def _with_targets(data: TrainingSet) -> TrainingSet:
+    """The set without contents that are too few to learn. Raises if nothing can be learnt."""
+    known, specimen = np.isfinite(data.composition), specimens(data)
+    composes = any(len(np.unique(specimen[rows])) > 1 for rows in known.T)
+    if known.any() and not composes:
+        problem = f"{data.name}: no oxide is known for two samples"
+        if len(data.classes) < 2:
+            raise InputError(f"{problem}, and there are no two classes to learn")
+        log.warning("%s, so the model gives labels and no contents", problem)
+        data = replace(data, composition=data.composition[:, :0], oxides=())
+    if data.classes and (unlabelled := np.count_nonzero(data.label < 0)):
+        log.warning("%s: %s spectra have no label", data.name, f"{unlabelled:,}")
     if len(data.classes) == 1:
         problem = f"{data.name}: has only one class, {data.classes[0]!r}"
         if not composes:
-            raise InputError(f"{problem}, and a classifier needs two")
+            raise InputError(f"{problem}, and a classifier needs two; see --labels and --folders")
         log.warning("%s, so the model gives contents and no label", problem)
     if not data.classes and not composes:
         raise InputError(
@@ -118,3 +128,4 @@ def _check_targets(data: TrainingSet) -> None:
     taken = ANSWER_COLUMNS | {oxide + end for oxide in data.oxides for end in ("_low", "_high")}
     if clashes := taken.intersection(data.oxides):
         raise InputError(f"{data.name}: the analyte {min(clashes)!r} is named as another column is")
+    return data
