@@ -55,6 +55,13 @@ def test_strangers_are_not_scored_and_without_adaptation_no_step_runs(model, uns
     assert (summary.chunks[0].accuracy, summary.step_us, summary.generation) == (None, None, 0)
 
 
+def test_a_class_is_scored_in_any_letter_case(model, unseen):
+    result = libsadapt.stream(
+        model, replace(unseen, label=np.char.upper(unseen.label)), adapt="none"
+    )
+    assert result.summary.accuracy == np.mean(result.answers.label == unseen.label)
+
+
 def test_a_stream_of_nothing_but_bad_shots_is_reported(model, unseen, tmp_path):
     spectra = replace(unseen.take(slice(3)), intensity=unseen.rows(0, 3) * np.nan)
     for adapt in ("dann", "guarded"):

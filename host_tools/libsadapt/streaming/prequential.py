@@ -13,6 +13,7 @@ from libsadapt.devices.protocol import Fields
 from libsadapt.devices.session import Session
 from libsadapt.errors import InputError
 from libsadapt.progress import progress
+from libsadapt.reading.labels.columns import class_key
 from libsadapt.spectra import Spectra
 from libsadapt.streaming.feed import FEATURE_SAMPLE, FEATURES, Feed
 from libsadapt.streaming.result import (
@@ -97,7 +98,13 @@ def _result(feed: Feed, status: Fields, device: str, chunk: int) -> StreamResult
 def _true_label(feed: Feed) -> Names | None:
     if all(spectra.label is None for spectra in feed.sets):
         return None
-    return feed.column(lambda s: np.full(len(s), "") if s.label is None else s.label)
+    given = feed.column(lambda s: np.full(len(s), "") if s.label is None else s.label)
+    # Basalt on another day's sheet is the model's basalt, and must be scored.
+    classes = feed.bundle.classes
+    trained = {class_key(name): name for name in classes}
+    names, which = np.unique(given, return_inverse=True)
+    spelled = [n if n in classes else trained.get(class_key(n), n) for n in names.tolist()]
+    return np.array(spelled)[which]
 
 
 def _true_content(feed: Feed) -> Floats | None:
