@@ -37,9 +37,9 @@ def test_bad_input_is_one_line_and_leaves_the_output_alone(tmp_path):
     assert len(list(tmp_path.iterdir())) == 2
 
 
-def test_an_input_is_never_overwritten(tmp_path):
+def test_measured_arrays_are_never_overwritten(tmp_path):
     path = files.npz(tmp_path / "a.npz")
-    for given in (path, tmp_path):
+    for given in (path, tmp_path, files.sciaps(tmp_path / "b.csv")):
         with pytest.raises(InputError, match="cannot be the output"):
             convert(given, out=path)
 

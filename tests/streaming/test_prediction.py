@@ -15,6 +15,7 @@ from libsadapt.lowering.front_end import lower_front_end
 from libsadapt.reading import write_npz
 from libsadapt.training.classifier import fit_classifier
 from libsadapt.training.training_set import gather
+from tests.reading import files
 from tests.running import read_csv
 
 
@@ -28,8 +29,8 @@ def with_settings(model, path, classes=None, **preparation):
     sections = {name: value for name, value in bundle.manifest.items() if name != "files"}
     sections["front_end"]["preparation"] |= preparation
     sections["classifier"]["classes"] = classes or bundle.classes
-    files = {name: (model / name).read_bytes() for name in bundle.manifest["files"]}
-    return write_bundle(path, sections, {"copied": Part({}, files)})
+    contents = {name: (model / name).read_bytes() for name in bundle.manifest["files"]}
+    return write_bundle(path, sections, {"copied": Part({}, contents)})
 
 
 def test_the_runtime_classifies_as_pytorch_does(training, unseen, tmp_path):
@@ -122,17 +123,27 @@ def test_a_spot_is_answered_from_the_mean_of_its_good_shots(model, unseen, tmp_p
 
 
 def test_a_spot_is_saturated_if_its_file_says_so_of_any_shot(model, unseen):
-    spectra = replace(unseen.take(slice(4)), shot=[0, 1, 0, 1], saturated=[0, 1, 0, 0])
+    spectra = Spectra(unseen.rows(0, 4), unseen.wavelength, shot=[0, 1] * 2, saturated=[0, 1, 0, 0])
     by_spot = libsadapt.predict(model, spectra, per_spot=True)
     averaged = libsadapt.predict(model, spectra, reading=libsadapt.ReadOptions(average="spot"))
     assert by_spot.status.tolist() == averaged.status.tolist() == ["saturated", "ok"]
 
 
-def test_the_output_may_not_replace_an_input(model, unseen, tmp_path):
-    write_npz(unseen, tmp_path / "shots/a.npz")
+def test_the_output_replaces_answers_but_never_data(model, unseen, tmp_path):
+    write_npz(unseen.take(slice(2)), tmp_path / "shots/a.npz")
     copy = shutil.copytree(model, tmp_path / "model")
-    for out in (tmp_path / "shots/a.npz", copy / "manifest.json"):
+    (old := tmp_path / "old.csv").write_text("stale")
+    for out in (old, old, tmp_path / "shots/answers.csv", tmp_path / "shots/answers.csv"):
+        libsadapt.predict(copy, tmp_path / "shots", out=out)
+        assert len(read_csv(out)) == 2
+    precious = {
+        tmp_path / "shots/a.npz": "end the name in .csv",
+        copy / "manifest.json": "is one of the inputs",
+        files.sciaps(tmp_path / "elsewhere.csv"): "may hold spectra",
+        files.sciaps(tmp_path / "shots/b.csv"): "is one of the inputs",
+    }
+    for out, cause in precious.items():
         before = out.read_bytes()
-        with pytest.raises(InputError, match="is one of the inputs"):
+        with pytest.raises(InputError, match=cause):
             libsadapt.predict(copy, tmp_path / "shots", out=out)
         assert out.read_bytes() == before

@@ -77,11 +77,11 @@ def simulate(
     survey = simulation.Survey(spectra, shots, seed, bursts, visit, strangers)
     made = simulation.simulate(place, survey, change, faults)
     if layout == "npz":
-        from libsadapt.reading import write_npz
+        from libsadapt.reading.writing import may_hold_measurements, write_npz
 
         if out.suffix.lower() != ".npz":
             raise InputError(f"{out}: the output's name must end in .npz")
-        if out.is_file() and not overwrite and not _is_simulated(out):
+        if not overwrite and may_hold_measurements(out):
             raise InputError(f"{out}: may hold measured spectra; pass --overwrite to replace it")
         write_npz(made, out)
     else:
@@ -94,15 +94,6 @@ def simulate(
             test = simulation.simulate(place, replace(survey, seed=seed + 1), change, faults)
             write_emslibs(training, test, out)
     print(f"{out}: {len(made):,} simulated spectra of {len(made.wavelength):,} channels")
-
-
-def _is_simulated(path: Path) -> bool:
-    from libsadapt.reading import read
-
-    try:
-        return not path.stat().st_size or read(path).simulated
-    except InputError:
-        return False
 
 
 def _axis(text: str) -> Doubles:

@@ -8,10 +8,11 @@ from pathlib import Path
 from libsadapt.bundle import Bundle
 from libsadapt.devices.selection import open_device
 from libsadapt.errors import InputError
-from libsadapt.reading import Input, ReadOptions, read_each
+from libsadapt.reading import Input, ReadOptions
 from libsadapt.reports.stream_report import write_stream_report
 from libsadapt.staging import staged_folder
 from libsadapt.streaming.answers_csv import write_answers
+from libsadapt.streaming.prediction import read_for
 from libsadapt.streaming.prequential import PAPER_CHUNK, Adapt, run_prequential
 from libsadapt.streaming.result import StreamResult
 
@@ -47,7 +48,7 @@ def stream(
     bundle = Bundle.open(model)
     if out is not None and Path(out).is_file():
         raise InputError(f"{out}: is a file, but the output is a folder")
-    sets = read_each(*inputs, options=reading or ReadOptions(), preparation=bundle.preparation)
+    sets = read_for(bundle, inputs, reading or ReadOptions(), per_spot)
     with open_device(device) as opened:
         result = run_prequential(
             bundle, sets, opened, adapt=adapt, chunk=chunk, ustm=ustm, seed=seed, per_spot=per_spot

@@ -1,6 +1,5 @@
 """Any files as one .npz."""
 
-import zipfile
 from pathlib import Path
 
 from libsadapt.errors import InputError
@@ -8,9 +7,8 @@ from libsadapt.reading.formats.npz import VERSION_KEY
 from libsadapt.reading.inputs import as_one, by_axis
 from libsadapt.reading.merging import same_axis
 from libsadapt.reading.options import DEFAULT_OPTIONS, ReadOptions
-from libsadapt.reading.recording import blaming
 from libsadapt.reading.surveying import Input, survey
-from libsadapt.reading.writing import write_npz
+from libsadapt.reading.writing import arrays_in, write_npz
 from libsadapt.spectra import Preparation, Spectra
 
 
@@ -37,9 +35,9 @@ def convert(
         raise InputError("--drop-first needs --average; without it, every shot is kept")
     if any(not isinstance(i, Spectra) and Path(i).resolve() == out.resolve() for i in inputs):
         raise InputError(f"{out}: is an input, so it cannot be the output")
-    folders = [Path(i).resolve() for i in inputs if not isinstance(i, Spectra)]
-    if out.exists() and set(folders) & set(out.resolve().parents) and not _is_conversion(out):
-        raise InputError(f"{out}: is among the inputs, so it cannot be the output")
+    # A conversion can be made again, and is no input of the next. Other arrays may be all there is.
+    if (arrays := arrays_in(out)) and not {VERSION_KEY, "source"} <= arrays:
+        raise InputError(f"{out}: holds arrays that would be lost, so it cannot be the output")
     first, *others = sets = by_axis(survey(*inputs, options=options, without=[out]))
     for spectra in others:
         if not resample and not same_axis(first.wavelength, spectra.wavelength):
@@ -50,9 +48,3 @@ def convert(
     spectra = as_one(sets, options, Preparation(drop_first=drop_first))
     write_npz(spectra, out)
     return spectra
-
-
-def _is_conversion(path: Path) -> bool:
-    """Whether an earlier run wrote this file, which is then no input of the next."""
-    with blaming(path, "an .npz file"), zipfile.ZipFile(path) as archive:
-        return {f"{VERSION_KEY}.npy", "source.npy"} <= set(archive.namelist())

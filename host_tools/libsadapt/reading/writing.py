@@ -8,6 +8,7 @@ import numpy as np
 
 from libsadapt.progress import progress
 from libsadapt.reading.formats.npz import VERSION, VERSION_KEY
+from libsadapt.reading.recording import blaming
 from libsadapt.spectra import Spectra
 from libsadapt.spectra.spectra import BLOCK_BYTES, PER_ROW
 from libsadapt.staging import staged_file
@@ -27,6 +28,20 @@ def write_npz(spectra: Spectra, path: str | Path) -> None:
         for key, array in arrays.items():
             with archive.open(f"{key}.npy", "w", force_zip64=True) as file:
                 np.lib.format.write_array(file, array, allow_pickle=False)
+
+
+def arrays_in(path: Path) -> set[str]:
+    """The arrays that writing to `path` would replace."""
+    if not path.is_file() or not zipfile.is_zipfile(path):
+        return set()
+    with blaming(path, "an .npz file"), zipfile.ZipFile(path) as archive:
+        return {name.removesuffix(".npy") for name in archive.namelist()}
+
+
+def may_hold_measurements(path: Path) -> bool:
+    """Whether `path` is a file with anything but simulated spectra in it."""
+    filled = path.is_file() and path.stat().st_size > 0
+    return filled and not {VERSION_KEY, "simulated"} <= arrays_in(path)
 
 
 def _write_intensity(spectra: Spectra, file: IO[bytes]) -> None:

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from libsadapt.bundle import Bundle
@@ -10,6 +11,9 @@ from libsadapt.devices.session import Session
 from libsadapt.errors import InputError
 from libsadapt.progress import progress
 from libsadapt.reading import Input, ReadOptions, read_each
+from libsadapt.reading.formats import MODULES, read_file
+from libsadapt.reading.recording import NotSpectraError
+from libsadapt.spectra import Spectra
 from libsadapt.staging import staged_file
 from libsadapt.streaming.answers import Answers
 from libsadapt.streaming.answers_csv import write_answers
@@ -39,10 +43,9 @@ def predict(
         reading: how to read the files.
     """
     bundle, reading = Bundle.open(model), reading or ReadOptions()
-    sets = read_each(*inputs, options=reading, preparation=bundle.preparation)
-    feed = Feed(bundle, sets, per_spot)
     if out is not None:
-        _refuse_to_replace_input(Path(out), [*inputs, *bundle.files, reading.labels])
+        _refuse_to_replace_data(Path(out), [*inputs, bundle, reading.labels, reading.wavelengths])
+    feed = Feed(bundle, read_for(bundle, inputs, reading, per_spot), per_spot)
     with (
         open_device(device) as opened,
         opened.evaluation(bundle.path, ["--adapt", "none"]) as process,
@@ -56,11 +59,32 @@ def predict(
     return answers
 
 
-def _refuse_to_replace_input(out: Path, given: Sequence[object]) -> None:
+def read_for(
+    bundle: Bundle, inputs: Sequence[Input], reading: ReadOptions, per_spot: bool | None
+) -> list[Spectra]:
+    """The inputs, each on its own axis, for this model to answer."""
+    preparation = bundle.preparation
+    if per_spot is not None:
+        preparation = replace(preparation, per_spot=per_spot)
+    return read_each(*inputs, options=reading, preparation=preparation)
+
+
+def _refuse_to_replace_data(out: Path, given: Sequence[object]) -> None:
+    """A forgotten name, as in `--out *.csv`, must not cost a measurement."""
+    if out.suffix.lower() in MODULES and MODULES[out.suffix.lower()] != "text_export":
+        raise InputError(f"{out}: the answers are a CSV table; end the name in .csv")
     if not out.is_file():
         return
     with out.open("rb") as file:
-        holds_answers = file.read(len(HEADER)) == HEADER
+        if file.read(len(HEADER)) == HEADER:
+            return
     for path in (Path(each) for each in given if isinstance(each, str | os.PathLike)):
-        if out.resolve().is_relative_to(path.resolve()) and not holds_answers:
+        if out.resolve().is_relative_to(path.resolve()):
             raise InputError(f"{out}: is one of the inputs; choose another --out")
+    try:
+        read_file(out, ReadOptions())
+    except NotSpectraError:
+        return
+    except InputError:
+        pass
+    raise InputError(f"{out}: may hold spectra, which would be lost; choose another --out")
