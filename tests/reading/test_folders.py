@@ -28,6 +28,8 @@ def test_natural_order_without_hidden_system_or_other_files(tmp_path, said):
     for heading, first in (("Station", 1), ("Sample", 101)):
         notes = [[heading, "depth", "mass"], *([first + k, k * 7 % 5, 2.5] for k in range(30))]
         save(tmp_path / f"{heading}.csv", files.lines(notes))
+    peaks = [["Ca" if k % 4 else "Fe", 300.5 + k * k, k * 7 % 5] for k in range(9)]
+    save(tmp_path / "peaks.csv", files.lines([["element", "wavelength", "height"], *peaks]))
     (tmp_path / "a/loop").symlink_to(tmp_path)
     assert read(tmp_path).source.tolist() == list(map(str, wanted))
     for name in ("notes.txt", "photo.jpg", "oxides.csv: is a table of labels"):

@@ -60,7 +60,12 @@ class InColumns:
         headed = (
             c for row in above for c, cell in enumerate(grid.cells(row)) if WAVELENGTH.match(cell)
         )
-        return next(filter(None, (cls._at(grid, numeric, column) for column in headed)), None)
+        found = next(filter(None, (cls._at(grid, numeric, column) for column in headed)), None)
+        # A long table repeats each spectrum's name, where a list of lines names each row.
+        if found and first in grid.words.get(middle, ()):
+            names = {grid.cells(row, first + 1)[first] for row in found.rows}
+            return found if len(names) <= _scans_in(found.axis) else None
+        return found
 
     @classmethod
     def _at(cls, grid: Grid, numeric: list[int], column: int) -> "InColumns | None":
