@@ -73,7 +73,7 @@ class Spectra:
     simulated: bool = False
 
     def __post_init__(self) -> None:
-        kinds = {"wavelength": np.float64, "composition": np.float32}
+        kinds: dict[str, type] = {"wavelength": np.float64, "composition": np.float32}
         kinds |= {"index": np.int64, "shot": np.int64, "saturated": np.bool_}
         for field in ("wavelength", *PER_ROW):
             if (value := getattr(self, field)) is not None:
