@@ -36,3 +36,15 @@ def test_a_bad_request_writes_nothing(model, tmp_path, count, name):
     with pytest.raises(InputError):
         sample(model, count, out=tmp_path / name)
     assert not list(tmp_path.iterdir())
+
+
+def test_measured_spectra_are_replaced_only_when_asked(model, tmp_path):
+    out = tmp_path / "measured.npz"
+    np.savez(out, intensity=np.ones((1, 20)), wavelength=np.arange(300.0, 320))
+    before = out.read_bytes()
+    with pytest.raises(InputError, match="--overwrite"):
+        sample(model, 2, out=out)
+    assert out.read_bytes() == before
+    sample(model, 2, out=out, overwrite=True)
+    sample(model, 3, out=out)
+    assert len(libsadapt.read(out)) == 3

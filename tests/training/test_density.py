@@ -67,7 +67,9 @@ def test_a_tiny_set_knows_its_own_spectra(unseen, rows, labels, channels, preset
 
 def test_one_named_sample_for_each_class_is_not_held_out_as_a_stranger(unseen):
     data = gather(replace(unseen, sample=unseen.label, composition=None, oxides=()), Preparation())
-    assert (novelty(fit_density(data), np.roll(unseen.rows(), 5, axis=1)) > THRESHOLD).all()
+    density = fit_density(data)
+    assert (novelty(density, np.roll(unseen.rows(), 5, axis=1)) > THRESHOLD).all()
+    assert density.validation["held_out_samples"] == 4
 
 
 def test_the_measured_metals_are_told_from_other_materials(andor_model, shared):

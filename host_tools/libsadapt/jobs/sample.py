@@ -10,7 +10,7 @@ import torch
 from libsadapt.arrays import Floats
 from libsadapt.bundle import Bundle
 from libsadapt.errors import InputError
-from libsadapt.reading import write_npz
+from libsadapt.reading.writing import may_hold_measurements, write_npz
 from libsadapt.spectra import Spectra
 from libsadapt.spectra.axis import Resampler
 from libsadapt_models.draws import SpectrumDraws
@@ -42,6 +42,7 @@ def sample(
     *,
     out: str | os.PathLike[str] | None = None,
     seed: int = 0,
+    overwrite: bool = False,
 ) -> Spectra:
     """Draw spectra from the flow, through the inverse NMF, on the model's channels.
 
@@ -52,11 +53,14 @@ def sample(
         count: how many.
         out: an `.npz` file to write as well.
         seed: decides the draws.
+        overwrite: whether `out` may be replaced even if its spectra are not simulated.
     """
     if not 1 <= count <= MOST_SPECTRA:
         raise InputError(f"the number of spectra must be from 1 to {MOST_SPECTRA:,}, not {count:,}")
     if out is not None and Path(out).suffix.lower() != ".npz":
         raise InputError(f"{out}: the output's name must end in .npz")
+    if out is not None and not overwrite and may_hold_measurements(Path(out)):
+        raise InputError(f"{out}: may hold measured spectra; pass --overwrite to replace it")
     bundle = Bundle.open(model)
     settings = bundle.manifest["density"]
     rank = settings["rank"]

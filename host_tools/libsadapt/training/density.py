@@ -131,7 +131,7 @@ def fit_density(
     validation = {
         "nmf_rank": len(nmf.basis),
         "flow_gain_nats": usual_gain,
-        "held_out_samples": len(np.unique(np.concatenate(held_units))),
+        "held_out_samples": len(np.unique(data.sample[np.isin(unit, np.concatenate(held_units))])),
         "held_out_novel": float(flagged.mean()),
     }
     return FittedDensity(
