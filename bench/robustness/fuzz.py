@@ -70,7 +70,7 @@ class Fuzzer:
                     altered = frame(self._mutator.text(fields), data)
                 sent.append((frame(*self._axis) if self._random.random() < 0.3 else b"", altered))
             method = self._random.choice(["dann", "guarded"])
-            options = ["--adapt", method, "--state", self._fresh("state"), "--idle", "never"]
+            options = ["--adapt", method, "--state", str(self._fresh("state")), "--idle", "never"]
             replies = iter(self._run([self._model, *options], b"".join(map(b"".join, sent)), [0]))
             for axis, _ in sent:
                 assert not axis or next(replies) == {}
@@ -111,7 +111,7 @@ class Fuzzer:
             os.utime(file, (0, 0))
         # The loop takes a file between any two requests.
         turns = frame({"op": "hello", "protocol": 1}) * (4 * cases) + frame({"op": "status"})
-        options = ["--state", state, "--inbox", inbox, "--idle", "never"]
+        options = ["--state", str(state), "--inbox", str(inbox), "--idle", "never"]
         status = self._run([self._model, *options], turns, [0])[-1]
         assert (status["inbox"], status["blocked"]) == (0, "")
         refused = len(list(inbox.glob("refused/*")))
@@ -119,7 +119,7 @@ class Fuzzer:
         return Counter(refused=refused, taken=cases - refused)
 
     def state(self, cases: int) -> Counter[str]:
-        """Generations, the journal, labels and the log. The runtime must still start and answer."""
+        """Generations, the journal, labels and the log."""
         original = self._learned_state()
         files = [path for path in sorted(original.rglob("*")) if path.suffix]
 

@@ -12,7 +12,7 @@ EDGE_WORDS = [
     *(struct.pack("<I", number % 2**32) for number in EDGE_INTEGERS),
     *(struct.pack(kind, number) for number in EDGE_FLOATS for kind in ("<f", "<d")),
 ]
-EDGE_VALUES = [
+EDGE_VALUES: list[Any] = [
     *EDGE_INTEGERS,
     *(2**63 - 1, 2**63, -(2**63), 2**64, 0.5, -0.5, 1e308, 1e-320),
     *(None, True, False, "", "\0", "..", "é" * 3000, [], {}, [[]], [None], {"": 0}),

@@ -153,7 +153,7 @@ Json Conversation::answer(const Json& request, const Frame& frame) {
     if (prepared) put(answer.prepared);
     if (station_.log) entries.push_back(describe(station_.model, answer, source, index++));
     // An evaluation calibrates at once, so that its result does not depend on timing.
-    if (!station_.state && engine_.wants_calibration()) {
+    if (!station_.state && !engine_.history().held() && engine_.wants_calibration()) {
       engine_.start(Scope::kCalibration);
       decisions.push_back(finish_adaptation());
     }

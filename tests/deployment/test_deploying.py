@@ -42,8 +42,8 @@ def test_the_default_is_guarded_and_a_second_deploy_sends_nothing(local, model):
     assert Deployment(local).status().adapt == "guarded"
 
 
-def test_an_interrupted_deploy_leaves_the_old_model(shell, model, successor, monkeypatch):
-    old = deploy(model, shell, settings=ON_ORDER)
+def test_an_interrupted_deploy_leaves_the_old_model(local, model, successor, monkeypatch):
+    old = deploy(model, local, settings=ON_ORDER)
     blocks = install._blocks
 
     def interrupted(file, advance):
@@ -55,9 +55,9 @@ def test_an_interrupted_deploy_leaves_the_old_model(shell, model, successor, mon
     with monkeypatch.context() as patch:
         patch.setattr(install, "_blocks", interrupted)
         with pytest.raises(KeyboardInterrupt):
-            deploy(successor, shell, settings=ON_ORDER)
-    assert Deployment(shell).status().model == old.model
-    assert deploy(successor, shell, settings=ON_ORDER).sent.files == 1
+            deploy(successor, local, settings=ON_ORDER)
+    assert Deployment(local).status().model == old.model
+    assert deploy(successor, local, settings=ON_ORDER).sent.files == 1
 
 
 @pytest.mark.parametrize(

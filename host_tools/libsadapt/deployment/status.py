@@ -76,7 +76,7 @@ class DeploymentStatus:
 
     @classmethod
     def of(cls, reply: Fields, running: bool) -> "DeploymentStatus":
-        values = reply | {
+        values: Fields = reply | {
             "running": running,
             "answers": reply["log"]["last"],
             "unpulled": reply["log"]["last"] - reply["log"]["acknowledged"],
