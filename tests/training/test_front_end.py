@@ -50,3 +50,12 @@ def test_training_leaves_out_bad_shots_and_dust_and_keeps_labels_in_step(unseen,
 def test_a_range_outside_the_axis_is_refused(unseen):
     with pytest.raises(InputError, match="0 channels are left"):
         gather(unseen, Preparation(keep=((100.0, 150.0),)))
+
+
+def test_overlapping_detectors_are_normalised_apart():
+    axis = np.r_[np.arange(200, 300), np.arange(290.5, 400)]
+    front_end = FrontEnd.for_axis(axis, Preparation(by_detector=True))
+    light = np.random.default_rng(0).uniform(1, 2, len(front_end.wavelength))
+    gained = light * np.where(front_end.wavelength > 299, 10, 1)
+    plain, other = front_end.prepare(front_end.bin(np.float32([light, gained])))
+    assert np.allclose(plain, other, rtol=1e-5)

@@ -78,7 +78,9 @@ class Spectra:
         for field in ("wavelength", *PER_ROW):
             if (value := getattr(self, field)) is not None:
                 try:
-                    converted = np.asarray(value).astype(kinds.get(field, np.str_), copy=False)
+                    converted: Array = np.asarray(value).astype(
+                        kinds.get(field, np.str_), copy=False
+                    )
                 except (TypeError, ValueError) as error:
                     raise InputError(f"{self.name}: cannot read {field}: {error}") from error
                 object.__setattr__(self, field, converted)

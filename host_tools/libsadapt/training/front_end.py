@@ -10,10 +10,10 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.ndimage import minimum_filter1d
 
-from libsadapt.arrays import Doubles, Flags, Floats, Indices
+from libsadapt.arrays import Doubles, Floats, Indices
 from libsadapt.errors import InputError
-from libsadapt.spectra.axis import ascending_channels, gaps
-from libsadapt.spectra.preparation import Preparation, Span
+from libsadapt.spectra.axis import ascending_channels, detector_changes
+from libsadapt.spectra.preparation import Preparation
 from libsadapt.spectra.status import Status
 
 FEWEST_CHANNELS = 16
@@ -26,13 +26,6 @@ class Segment:
 
     channels: int
     detector: int
-
-
-def _within(wavelength: Doubles, spans: tuple[Span, ...]) -> Flags:
-    inside = np.zeros(len(wavelength), bool)
-    for low, high in spans:
-        inside |= (wavelength >= low) & (wavelength <= high)
-    return inside
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,16 +51,14 @@ class FrontEnd:
         """The front end for an instrument that records on this axis."""
         channels = ascending_channels(recorded)
         rising = recorded[channels]
-        used = ~_within(rising, preparation.mask)
-        if preparation.keep:
-            used &= _within(rising, preparation.keep)
+        used = preparation.uses(rising)
         if used.sum() < FEWEST_CHANNELS:
             raise InputError(
                 f"{used.sum()} channels are left after the range and masks, "
                 f"and {FEWEST_CHANNELS} are needed"
             )
         declared = np.searchsorted(sorted(preparation.detector_borders), rising)
-        border = gaps(rising) | (np.diff(declared) != 0)
+        border = detector_changes(recorded) | (np.diff(declared) != 0)
         detector = np.concatenate([[0], np.cumsum(border)])[used]
         detector = np.unique(detector, return_inverse=True)[1]
         cuts = np.flatnonzero((np.diff(np.flatnonzero(used)) != 1) | (np.diff(detector) != 0)) + 1
