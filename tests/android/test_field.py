@@ -166,10 +166,13 @@ def test_damage_costs_only_the_damaged_part(launch, shots, tmp_path):
     app.choose("files", *(shots(f"{i}.libs", [i]) for i in range(4)))
     app.kill()
     home = tmp_path / "home"
+    first_kept = min(home.glob("spectra/*.libs"), key=lambda path: int(path.stem))
     lines = (home / "history.log").read_bytes().replace(b"1.libs", b"1\r\xfflibs")
     (home / "history.log").write_bytes(lines[:-5])
     for file in (home / "model/weights.f32", home / "settings.json", *home.glob("spectra/*")):
         file.write_bytes(b"damaged")
+    # This one is well formed, and it is the runtime that refuses its axis.
+    write_shots(first_kept, np.linspace(1, 2, 50), np.ones((1, 50)))
     app = launch()
     app.choose("files", tmp_path / "3.libs")
     assert sources(app) == ["0.libs", "2.libs", "3.libs"]

@@ -2,10 +2,12 @@
 
 import os
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from libsadapt.devices.debian import debian_archive
+from libsadapt.devices.debian import DebianArchive, debian_archive
 from libsadapt.devices.tools import find_tool, run_tool
 from libsadapt.errors import BuildError
 from libsadapt.locations import cached
@@ -87,7 +89,7 @@ def _newest(folder: Path, pattern: str, needed: tuple[str, ...]) -> Path | None:
 
 def debian_folder() -> Path:
     """Debian's Android packages, unpacked on first use. Nothing is installed."""
-    return cached(f"android/tools-{TOOLS_SUITE}-{os.uname().machine}", _fetch)
+    return cached(f"android/tools-{TOOLS_SUITE}-{os.uname().machine}", _fetch_tools)
 
 
 def debian_tools() -> AndroidTools:
@@ -97,31 +99,43 @@ def debian_tools() -> AndroidTools:
     libraries = f"{loader.parent}:{loader.parent}/android:{root}/usr/lib:{root}/usr/lib/7zip"
     native, jars = (loader, "--library-path", libraries), root / "usr/share/java"
     signer = f"{jars}/apksigner.jar:{jars}/apksig.jar"
-    dx: Command = (*jvm, "-cp", jars / "com.android.dx.jar", "com.android.dx.command.Main")
+    old_jars = cached(f"android/jars-{CLASSES_SUITE}", _fetch_classes) / "usr/share/java"
+    dx: Command = (*jvm, "-cp", old_jars / "com.android.dx.jar", "com.android.dx.command.Main")
     return AndroidTools(
         aapt2=(*native, root / "usr/bin/aapt2"),
         zipalign=(*native, root / "usr/bin/zipalign"),
         apksigner=(*jvm, "-cp", signer, "com.android.apksigner.ApkSignerTool"),
         dex=(*dx, "--dex", f"--min-sdk-version={MIN_SDK}", "--output=classes.dex"),
-        classes=jars / "com.android.android-23.jar",
+        classes=old_jars / "com.android.android-23.jar",
         resources=root / "usr/share/android-framework-res/framework-res.apk",
     )
 
 
-def _fetch(folder: Path) -> None:
+def _fetch_tools(folder: Path) -> None:
+    with _fetching_from(TOOLS_SUITE) as archive:
+        archive.unpack(["aapt", "zipalign", "android-framework-res"], folder)
+        jars = ["apksigner", "libapksig-java", "libandroid-json-java"]
+        archive.unpack(jars, folder, dependencies=False)
+
+
+def _fetch_classes(folder: Path) -> None:
+    with _fetching_from(CLASSES_SUITE) as archive:
+        archive.unpack(["libandroid-23-java", "dalvik-exchange"], folder, dependencies=False)
+
+
+@contextmanager
+def _fetching_from(suite: str) -> Iterator[DebianArchive]:
+    """Each suite is cached apart, since an old one leaves the mirrors that have the new."""
     try:
         architecture = run_tool(find_tool("dpkg", "dpkg"), "--print-architecture").decode().strip()
-        with progress("Fetching Debian's Android tools (once)"):
-            with debian_archive(TOOLS_SUITE, architecture) as archive:
-                archive.unpack(["aapt", "zipalign", "android-framework-res"], folder)
-                jars = ["apksigner", "libapksig-java", "libandroid-json-java"]
-                archive.unpack(jars, folder, dependencies=False)
-            with debian_archive(CLASSES_SUITE, architecture) as archive:
-                jars = ["libandroid-23-java", "dalvik-exchange"]
-                archive.unpack(jars, folder, dependencies=False)
+        with (
+            progress(f"Fetching Android tools from Debian {suite} (once)"),
+            debian_archive(suite, architecture) as archive,
+        ):
+            yield archive
     except BuildError as error:
         raise BuildError(
             f"there is no Android SDK, and Debian's tools could not be fetched: {error}. Set "
-            f"ANDROID_HOME to an SDK, or LIBSADAPT_DEBIAN_MIRROR to an archive that has "
-            f"{TOOLS_SUITE} and {CLASSES_SUITE}"
+            f"ANDROID_HOME to an SDK, or run this once with LIBSADAPT_DEBIAN_MIRROR set to an "
+            f"archive that has {suite}, such as Debian's archive of old releases"
         ) from error

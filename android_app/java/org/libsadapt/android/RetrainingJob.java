@@ -37,7 +37,7 @@ public final class RetrainingJob extends JobService {
       public void run() {
         try {
           work.run(((FieldApplication) getApplication()).field());
-        } catch (IOException | JSONException | InterruptedException error) {
+        } catch (IOException | JSONException | InterruptedException | RuntimeException error) {
           Log.w("libsadapt", "retraining is left for the next period", error);
         } finally {
           if (!work.isStopped())

@@ -3,6 +3,7 @@ package org.libsadapt.field;
 import static org.libsadapt.protocol.Session.request;
 
 import java.io.ByteArrayOutputStream;
+import java.io.FileNotFoundException;
 import java.io.IOException;
 import java.util.ArrayDeque;
 import java.util.Arrays;
@@ -10,6 +11,7 @@ import java.util.Deque;
 import org.json.JSONArray;
 import org.json.JSONException;
 import org.json.JSONObject;
+import org.libsadapt.protocol.Refusal;
 import org.libsadapt.protocol.Session;
 import org.libsadapt.reading.ShotFile;
 import org.libsadapt.reading.Unusable;
@@ -48,7 +50,7 @@ final class Reminder {
         } else {
           for (int row = first.getInt("row"); row < file.shots; row++) frame.add(file, row);
         }
-      } catch (Unusable damaged) {
+      } catch (Unusable | Refusal | FileNotFoundException damaged) {
         // One spectrum fewer is no reason to stop the app.
       }
     }
@@ -104,8 +106,12 @@ final class Reminder {
     void send() throws IOException, JSONException {
       if (rows.size() == 0)
         return;
-      session.setAxis(axis);
-      session.ask(request("answer").put("shots", positions), rows.toByteArray());
+      try {
+        session.setAxis(axis);
+        session.ask(request("answer").put("shots", positions), rows.toByteArray());
+      } catch (Refusal damagedOrFull) {
+        // Nor is this, or no new spectrum could ever take their place.
+      }
       rows.reset();
       positions = new JSONArray();
     }
