@@ -3,6 +3,7 @@
 import base64
 import json
 import os
+import shlex
 import struct
 import subprocess
 import time
@@ -34,7 +35,9 @@ class App:
     """One life of the app's process. `options` are for the runtime."""
 
     def __init__(self, harness, apk, home, options=(), **setup):
-        runtime = [str(build_runtime()), *options]
+        # After the app's own options, so as to overrule them.
+        script = f'exec "$0" "$@" {shlex.join(options)}'
+        runtime = ["/bin/sh", "-c", script, str(build_runtime())]
         setup = json.dumps({"apk": str(apk), "home": str(home), "runtime": runtime, **setup})
         # A phone whose language has decimal commas must write the same numbers.
         locale = ("-Duser.language=de", "-Duser.country=DE")

@@ -15,6 +15,8 @@ import org.libsadapt.storage.Settings;
 /** Has a runtime ready when one is needed. Android may kill an app's child at any time. */
 final class Supervisor {
   private static final long RETRY_NANOSECONDS = 10_000_000_000L;
+  // The log only repeats the history. This is room for one reminder.
+  private static final int LOG_BYTES = 8 << 20;
 
   private final Platform platform;
   private final Settings settings;
@@ -81,6 +83,7 @@ final class Supervisor {
     List<String> command = new ArrayList<>(platform.runtimeCommand());
     String state = new File(platform.home(), "state").getPath();
     command.addAll(Arrays.asList(model.unpacked().getPath(), "--state", state, "--idle", "never"));
+    command.addAll(Arrays.asList("--log-bytes", Integer.toString(LOG_BYTES)));
     return command;
   }
 
