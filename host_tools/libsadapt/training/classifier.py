@@ -64,23 +64,24 @@ def fit_classifier(
     held = hold_out(data.label, data.sample, rng)
     trained, labelled = np.flatnonzero(~held), np.flatnonzero(data.label >= 0)
     label = torch.from_numpy(data.label[labelled])
-    sample, held = data.sample[labelled], held[labelled]
+    held = held[labelled]
+    unseen, unseen_sample = torch.from_numpy(held), data.sample[labelled][held]
 
     with torch.random.fork_rng(devices=[]):
         torch.manual_seed(seed)
         if preset == "paper":
             encoder = fit_umap_encoder(data, trained)
             features = encode(encoder, data, labelled)
-            network = fit_plain_network(features[~held], label[~held])
+            network = fit_plain_network(features[~unseen], label[~unseen])
         else:
             encoder, examples = fit_projection(data, trained, CopyDrift())
             if examples.margin() > WIDE_MARGIN:
                 encoder, examples = fit_projection(data, trained, HARSH_DRIFT)
             features = encode(encoder, data, labelled)
             network = fit_mixture_network(examples)
-            calibrate(network, features[held], label[held], sample[held])
+            calibrate(network, features[unseen], label[unseen], unseen_sample)
 
-    validation = validate(network(features[held]), label[held], sample[held])
+    validation = validate(network(features[unseen]), label[unseen], unseen_sample)
     lltm = choose_lltm(label.numpy(), held, lltm_fraction, rng)
     return FittedClassifier(
         encoder=encoder,
