@@ -115,6 +115,24 @@ def test_traces_in_ppm_are_not_held_to_a_hundred(data, density, new):
     assert content[:, :8].sum(axis=1).max() <= 100
 
 
+@pytest.mark.parametrize("step", [0, 1e-5])
+def test_an_analyte_at_its_detection_limit_costs_the_others_nothing(
+    data, density, fitted, new, step
+):
+    limit = (0.05 + step * (data.sample % 2)).astype(np.float32)
+    composition = np.column_stack([data.composition, limit])
+    more = fit_composition(
+        replace(data, composition=composition, oxides=(*data.oxides, "MnO")), density
+    )
+    np.testing.assert_allclose(
+        *(
+            relative_rmse(each.predict(new.prepared()).content[:, :8], new.composition)
+            for each in (more, fitted)
+        ),
+        rtol=0.02,
+    )
+
+
 @pytest.mark.parametrize("preset", ["field", "paper"])
 def test_two_samples_and_a_constant_analyte_still_fit(data, density, preset):
     two = data.take(data.sample < 2)

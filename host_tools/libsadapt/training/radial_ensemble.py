@@ -109,8 +109,9 @@ def fit_radial_ensemble(
     """
     ridge, fold = _Ridge(contents), deal_folds(contents.sample, FOLDS, rng)
     candidates = list(_candidates(front_end, prepared, thin(contents.sample, CENTRES, rng)))
-    errors = np.array([_errors(ridge, each.features, fold, contents) for each in candidates])
-    choice, penalty = np.unravel_index(np.argmin(errors), errors.shape)
+    choice, penalty = _best(
+        np.array([_errors(ridge, each.features, fold, contents) for each in candidates])
+    )
     best = candidates[choice]
     draws = [*counts, np.ones(len(fold), np.int64)]
     fits = [ridge.solve(best.features, drawn, PENALTIES[[penalty]]) for drawn in draws]
@@ -149,8 +150,21 @@ def _candidates(front_end: FrontEnd, prepared: Floats, centres: Indices) -> Iter
 
 
 def _errors(ridge: _Ridge, features: Doubles, fold: Indices, contents: Contents) -> Doubles:
-    """For each penalty, the held-out RMSE over the standard deviation, averaged over oxides."""
+    """[penalties, K] the held-out RMSE over the standard deviation. Infinite for a constant."""
     squared = np.square(ridge.left_out(features, fold, PENALTIES) - contents.values)
     known = ridge.weights @ np.isfinite(contents.values)
     rmse = np.sqrt(ridge.weights @ np.nan_to_num(squared) / known)
-    return np.asarray((rmse / (np.nanstd(contents.values, axis=0) + 1e-9)).mean(axis=1))
+    spread = np.nanstd(contents.values, axis=0)
+    return np.asarray(np.divide(rmse, spread, out=np.full_like(rmse, np.inf), where=spread > 0))
+
+
+def _best(errors: Doubles) -> tuple[int, int]:
+    """The candidate and the penalty with the least mean of `errors` [candidates, penalties, K].
+
+    An analyte that hardly varies has huge relative errors, and would choose for all the others.
+    So one that no setting predicts better than its mean has no say, unless all are like that.
+    """
+    least = errors.min(axis=(0, 1))
+    mean = errors[:, :, least <= max(1.0, least.min())].mean(axis=2)
+    choice, penalty = np.unravel_index(np.argmin(mean), mean.shape)
+    return int(choice), int(penalty)
