@@ -16,8 +16,10 @@ from libsadapt_models.radial import WHOLE
 MOST_ROWS = 4000
 FEWEST_SAMPLES = 2
 # Certified totals pass 100 by a few percent.
-HIGHEST_TOTAL = 110.0
+HIGHEST_TOTAL, USUAL_TOTAL = 110.0, 103.0
 OXIDE = re.compile(r"[A-Z][a-z]?\d?O\d?[ _]?(T|t|tot)?")
+IRON = re.compile(r"Fe(?:O|2O3|3O4)?[ _]?(T|t|tot)?")
+TRACE_UNIT = re.compile(r"pp[mb]|g/")
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,8 +44,10 @@ class Contents:
     def of(cls, data: TrainingSet, rng: np.random.Generator) -> "Contents":
         """The set's known contents. A large set is thinned, sample by sample."""
         sample, known = specimens(data), np.isfinite(data.composition)
+        rows = np.flatnonzero(known.any(axis=1))
+        rows = rows[thin(sample[rows], MOST_ROWS, rng)]
         usable = np.array(
-            [len(np.unique(sample[rows])) >= FEWEST_SAMPLES for rows in known.T], bool
+            [len(np.unique(sample[rows[has]])) >= FEWEST_SAMPLES for has in known[rows].T], bool
         )
         if not usable.any():
             raise InputError(f"{data.name}: no oxide is known for {FEWEST_SAMPLES} or more samples")
@@ -51,8 +55,7 @@ class Contents:
         if not usable.all():
             left_out = ", ".join(names[~usable])
             log.warning("%s: too few samples have a value for %s: left out", data.name, left_out)
-        rows = np.flatnonzero(known[:, usable].any(axis=1))
-        rows = rows[thin(sample[rows], MOST_ROWS, rng)]
+        rows = rows[known[rows][:, usable].any(axis=1)]
         values = np.where(known, data.composition, np.nan)[rows][:, usable].astype(np.float64)
         if (negative := (values < 0).any(axis=0)).any():
             below = ", ".join(names[usable][negative])
@@ -73,10 +76,20 @@ class Contents:
 
 def _parts(values: Doubles, oxides: tuple[str, ...]) -> Flags:
     """All analytes if they fit in 100%; or else the oxides, beside traces in ppm; or else none."""
+    possible = ~_repeated_iron(oxides) & [not TRACE_UNIT.search(name) for name in oxides]
     formulae = np.array([OXIDE.fullmatch(name) is not None for name in oxides])
+    formulae &= np.nanmedian(values, axis=0) <= HIGHEST_TOTAL
     for parts in (formulae | (np.nanmax(values, axis=0) <= HIGHEST_TOTAL), formulae):
-        # A quantile, so that one mistyped certificate does not decide.
-        totals = np.nansum(values[:, parts], axis=1)
-        if np.quantile(totals, 0.95, method="lower") <= HIGHEST_TOTAL:
-            return parts
+        # Quantiles, so that one mistyped certificate does not decide.
+        totals = np.nansum(values[:, parts & possible], axis=1)
+        usual, high = np.quantile(totals, [0.5, 0.95], method="lower")
+        if usual <= USUAL_TOTAL and high <= HIGHEST_TOTAL:
+            return np.asarray(parts & possible)
     return np.zeros(len(oxides), bool)
+
+
+def _repeated_iron(oxides: tuple[str, ...]) -> Flags:
+    """The forms of iron that a total, such as FeOT, has counted already."""
+    forms = [IRON.fullmatch(name) for name in oxides]
+    total = next((form for form in forms if form and form[1]), None)
+    return np.array([bool(total and form and form is not total) for form in forms])
