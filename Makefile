@@ -27,7 +27,8 @@ lint: install
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
-	git ls-files -z '*.c' '*.cpp' '*.h' | xargs -0 $(BIN)/clang-format --dry-run --Werror
+	find runtime android_app bench tests -name '*.[ch]' -o -name '*.cpp' | \
+		xargs $(BIN)/clang-format --dry-run --Werror
 
 DEVICE ?= local
 

@@ -43,8 +43,11 @@ def run(work: Workload) -> Result:
         with work.session(bundle, "guarded") as session:
             answer(session, seen)
             session.adapt()
+            status = session.status()
+            if status["step_us"] is None:
+                raise SystemExit("the drift caused no retraining, so this was no whole adaptation")
             # Calibrations within the chunk count as part of the adaptation.
-            spent = sum(decision["milliseconds"] for decision in session.status()["decisions"])
+            spent = sum(decision["milliseconds"] for decision in status["decisions"])
             session.request("hold", held=True)
             scores[OURS].append(float(np.mean(answer(session, scored)[:, 2] == truth)))
             return float(spent)

@@ -50,7 +50,8 @@ def run_class(work: Workload) -> Result:
                 int(peer(x[None])[0].argmax()) == k
                 for x, k in zip(work.spectra, labels, strict=True)
             )
-            if agreeing < 0.8 * len(labels):
+            # A peer's own int8 may lose accuracy, which the note shows; it still races.
+            if agreeing < 0.95 * len(labels) and "int8" not in name:
                 raise SystemExit(f"{name} gives our label for only {agreeing} spectra")
             same.append(f"{agreeing} ({name})")
         notes = [f"Of {len(labels)} spectra, the peers give our label for {', '.join(same)}."]

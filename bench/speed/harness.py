@@ -68,5 +68,5 @@ def run(work: Workload) -> Result:
     )
     result = Result("`stream` from an `.npz`, for each spectrum", "µs", measures, [note])
     result.goals["at most twice the runtime alone"] = result.ratio(ALONE) >= 0.5
-    result.goals["holds no spectra (under 1% of their size)"] = each < 1.6
+    result.goals["memory that does not grow (within 1%)"] = long <= 1.01 * short
     return result
