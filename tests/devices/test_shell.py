@@ -1,4 +1,5 @@
 import hashlib
+import os
 import random
 import socket
 
@@ -7,7 +8,7 @@ import pytest
 from libsadapt.devices.adb.transport import TcpTransport
 from libsadapt.devices.emulator.guest import LOOPBACK
 from libsadapt.devices.selection import open_device, open_shell
-from libsadapt.devices.shell import words
+from libsadapt.devices.shell import LocalShell, words
 from libsadapt.errors import DeviceError, InputError
 from tests.emulator import connect
 
@@ -42,11 +43,27 @@ def test_names_stay_text(shell, folder):
     assert shell.run(f"cat {files}") == "".join(AWKWARD_NAMES)
 
 
+@pytest.mark.xdist_group("emulator")
+def test_no_app_can_look_into_our_folder(phone):
+    home = words(phone.home)
+    assert phone.run(f"mkdir -p {home}; stat -c %a {home}").strip() == "700"
+
+
+@pytest.mark.parametrize(("umask", "mode"), [(0, 0o755), (0o077, 0o700)])
+def test_the_users_umask_is_only_ever_tightened(tmp_path, umask, mode):
+    before = os.umask(umask)
+    try:
+        LocalShell().run(f"mkdir {words(tmp_path / 'made')}")
+    finally:
+        os.umask(before)
+    assert (tmp_path / "made").stat().st_mode & 0o777 == mode
+
+
 def test_modes_do_not_widen(shell, folder):
     shell.write_bytes(folder / "data", b"")
     shell.write_bytes(folder / "program", b"true", 0o755)
-    modes = shell.run(f"cd {words(folder)}; stat -c %a . data program")
-    assert modes.split() == ["755", "644", "755"]
+    modes = shell.run(f"cd {words(folder)}; stat -c %a data program")
+    assert modes.split() == ["644", "755"]
 
 
 def test_a_file_over_30_megabytes_arrives(shell, folder):

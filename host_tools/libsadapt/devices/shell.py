@@ -104,8 +104,7 @@ class Shell(ABC):
 
     @contextmanager
     def _checked(self, script: str, context: str = "") -> Iterator[Process]:
-        # adbd's umask is 0, which would let anything on the phone change our files.
-        with self.running(f"set -e; umask 022; {script}") as process:
+        with self.running(f"set -e; umask go-w; {script}") as process:
             yield process
             code, complaint = process.finish()
         if code != 0:

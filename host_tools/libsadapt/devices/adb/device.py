@@ -28,7 +28,8 @@ class AdbDevice(Shell):
         self.stays_on = stays_on
 
     def start(self, script: str) -> AdbProcess:
-        return AdbProcess(self._connection, script)
+        # adbd's umask is 0, and Android lets every app read what is left open in /data/local/tmp.
+        return AdbProcess(self._connection, f"umask 077; {script}")
 
     def close(self) -> None:
         self._connection.close()
