@@ -140,10 +140,7 @@ Json Conversation::answer(const Json& request, const Frame& frame) {
   const std::string source = request.contains("source") ? text(request, "source") : "";
   require(source.size() <= 4096, "\"source\" is too long");
   int64_t index = request.contains("index") ? integer(request, "index", 0, INT32_MAX) : 0;
-  if (station_.log) {
-    if (station_.inbox) station_.inbox->settle();
-    log().require_room();
-  }
+  if (station_.log) station_.clear_way_to_log();
 
   Json entries = Json::array(), decisions = Json::array();
   const auto give = [&](const Answer& answer) {

@@ -15,6 +15,12 @@ constexpr char kSuffix[] = ".libs";
 constexpr size_t kShotsInSlice = 64;
 constexpr time_t kWritingSeconds = 30;
 
+// Unlike `exists`, true of a link to nothing, which must be refused and not left waiting.
+bool is_listed(const std::string& path) {
+  struct stat facts;
+  return lstat(path.c_str(), &facts) == 0;
+}
+
 }  // namespace
 
 Inbox::Inbox(std::string folder, Engine& engine, AnswerLog& log)
@@ -74,7 +80,7 @@ bool Inbox::take_next() {
     log_.require_room();
     const std::string name = queue_.front(), path = folder_ + "/" + name;
     queue_.pop_front();
-    if (!exists(path) || still_being_written(path)) continue;
+    if (!is_listed(path) || still_being_written(path)) continue;
     const int64_t first = log_.last() + 1;
     make_folder(taken_folder(first));
     rename_file(path, taken_folder(first) + "/" + name);
@@ -91,6 +97,7 @@ void Inbox::answer_some() {
     // The move must outlast a power cut before any answer does.
     sync_folder(folder);
     sync_folder(folder_);
+    if (refusal_is_logged()) return set_aside(path);
     try {
       taken_->file.emplace(path);
       File::for_reading(path).sync();
@@ -103,7 +110,7 @@ void Inbox::answer_some() {
   Resampler& axis = *taken_->axis;
   const bool as_spot = file.one_spot() && model.front_end().per_spot();
   const size_t total = as_spot ? 1 : file.shots();
-  size_t done = std::max<int64_t>(0, log_.last() + 1 - taken_->first_sequence);
+  size_t done = logged();
   const std::string& source = file.source().empty() ? taken_->name : file.source();
   if (done < total) log_.require_room();
 
@@ -125,16 +132,27 @@ void Inbox::answer_some() {
   if (done >= total) release();
 }
 
+size_t Inbox::logged() const {
+  return std::max<int64_t>(0, log_.last() + 1 - taken_->first_sequence);
+}
+
+bool Inbox::refusal_is_logged() const {
+  const std::string last = logged() ? log_.read_after(log_.last() - 1, 1) : "";
+  return !last.empty() && parse_object(last).contains("error");
+}
+
 void Inbox::refuse(const std::string& path, const std::string& why) {
-  if (log_.last() < taken_->first_sequence) {
-    Json entries = Json::array({{{"model", engine_.model().bundle().id()},
-                                 {"source", taken_->name},
-                                 {"index", 0},
-                                 {"status", "refused"},
-                                 {"error", why},
-                                 {"generation", engine_.generation().number}}});
-    log_.append(entries);
-  }
+  Json entries = Json::array({{{"model", engine_.model().bundle().id()},
+                               {"source", taken_->name},
+                               {"index", logged()},
+                               {"status", "refused"},
+                               {"error", why},
+                               {"generation", engine_.generation().number}}});
+  log_.append(entries);
+  set_aside(path);
+}
+
+void Inbox::set_aside(const std::string& path) {
   const std::string refused = folder_ + "/refused/" + numbered(taken_->first_sequence);
   make_folder(refused);
   rename_file(path, refused + "/" + taken_->name);

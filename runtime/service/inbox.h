@@ -40,7 +40,11 @@ class Inbox {
   bool take_next();
   bool still_being_written(const std::string& path) const;
   void answer_some();
+  // How many entries the file in hand has in the log.
+  size_t logged() const;
+  bool refusal_is_logged() const;
   void refuse(const std::string& path, const std::string& why);
+  void set_aside(const std::string& path);
   void release();
 
   std::string folder_;

@@ -32,6 +32,12 @@ class StateFolder {
 
   std::string answers() const { return path_ + "/answers"; }
 
+  // Whether any runtime has filled this folder's log from an inbox.
+  bool has_inbox() const { return exists(path_ + "/has-inbox"); }
+  void note_inbox() const {
+    if (!has_inbox()) replace_file(path_ + "/has-inbox", "");
+  }
+
   // The folder for this model's generations. Those of the few models before it are kept too.
   std::string generations(const std::string& model_id) const;
 

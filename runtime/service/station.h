@@ -18,6 +18,9 @@ struct Station {
   // Logs a few of the inbox's answers. False if there were none, or they are held up.
   bool work_on_inbox();
 
+  // Finishes the inbox's file in hand, so that a request's answers can be logged. Or it throws.
+  void clear_way_to_log();
+
   const Options options;
   // With a state folder it is deployed: answers are logged, and it adapts by itself.
   std::optional<StateFolder> state;

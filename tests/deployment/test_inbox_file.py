@@ -4,6 +4,7 @@ import json
 import os
 import shutil
 import struct
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +16,8 @@ import libsadapt
 from bench.robustness.specimens import seal
 from libsadapt.deployment import Deployment, deploy
 from libsadapt.deployment.inbox_file import HEADER, ONE_SPOT, ORIGIN, inbox_files
+from libsadapt.devices.session import Refusal, Session
+from libsadapt.devices.shell import words
 from libsadapt.spectra import Spectra
 from tests.deployment.conftest import ON_ORDER, eventually, rows_of
 
@@ -75,6 +78,51 @@ def test_a_file_that_is_still_being_written_is_waited_for(deployment, inbox, uns
         eventually(lambda: deployment.status().answers == 3)
         slow.write(content[-100:])
     assert deployment.wait().answers == 6
+
+
+def test_a_link_to_nothing_is_refused_and_not_waited_for(deployment, inbox, tmp_path):
+    (inbox / "a.libs").symlink_to("gone")
+    deployment.start()
+    eventually(lambda: deployment.status().inbox == 0)
+    assert [row["status"] for row in pulled(deployment, tmp_path)] == ["refused"]
+
+
+@pytest.fixture
+def half_answered(local, model, unseen):
+    """A stopped deployment, whose log filled after 64 of a file's 100 shots."""
+    deploy(model, local, settings=replace(ON_ORDER, log_megabytes=0.01))
+    deployment = Deployment(local)
+    content = as_documented(unseen.wavelength, unseen.rows(0, 100))
+    Path(deployment.folder / "inbox/a.libs").write_bytes(content)
+    deployment.start()
+    eventually(lambda: deployment.status().blocked)
+    deployment.stop()
+    deploy(model, local, settings=ON_ORDER)
+    return deployment
+
+
+def test_no_other_answer_passes_for_a_waiting_shots(half_answered, local, unseen, tmp_path):
+    with local.running(f"exec sh {words(half_answered.folder / 'run')} inspect") as process:
+        session = Session(process)
+        session.set_axis(unseen.wavelength)
+        session.send_rows("answer", unseen.rows(0, 5))
+        with pytest.raises(Refusal, match="has an inbox"):
+            session.receive()
+    assert [int(row["index"]) for row in pulled(half_answered, tmp_path)] == list(range(100))
+
+
+def test_a_file_that_fails_halfway_is_refused_once(half_answered, tmp_path):
+    [taken] = Path(half_answered.folder).glob("inbox/.taken/*/a.libs")
+    content = taken.read_bytes()
+    taken.write_bytes(content[:-1])
+    rows = pulled(half_answered, tmp_path)
+    assert (len(rows), rows[-1]["status"], rows[-1]["index"]) == (65, "refused", "64")
+
+    # As after a crash between the log's entry and the move.
+    half_answered.stop()
+    taken.parent.mkdir()
+    taken.write_bytes(content)
+    assert pulled(half_answered, tmp_path) == rows
 
 
 def test_spots_are_answered_as_predict_answers_them(local, model, unseen, tmp_path):

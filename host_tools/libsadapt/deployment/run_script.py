@@ -20,7 +20,7 @@ def run_script(release: Release, settings: DeploymentSettings) -> bytes:
     deployed = words(release.model.folder, *settings.options, "--state", STATE)
     return f"""{HEADING}
 cd "$(dirname "$0")" || exit
-umask 022
+umask go-w
 case $1 in
 start) exec {runtime} {deployed} --inbox {INBOX} --detach ;;
 stop) exec {runtime} --stop {STATE} ;;
@@ -33,7 +33,7 @@ usage: $0 start|stop
    or, to speak the runtime's protocol on the standard streams,
        $0 serve      in place of start, until the input ends
        $0 attach     to one that was started
-       $0 inspect    while it is stopped, leaving the inbox alone
+       $0 inspect    while it is stopped, for all but answers
 END
 exit 2
 """.encode()
