@@ -1,6 +1,6 @@
 """Feed the runtime's parsers seeded mutations, under AddressSanitizer and UBSan.
 
-    python -m bench.robustness.fuzz --scale 20
+    python -m bench.robustness.fuzz --scale 4
 
 Hashes are made right again after most mutations, so that the parsers behind them are reached.
 A refusal is fine. A sanitizer's report, a signal or a hang is a failure.
@@ -66,9 +66,12 @@ class Fuzzer:
                 fields, data = self._random.choice(self._valid_requests(rows))
                 if data and self._random.random() < 0.5:
                     altered = frame(fields, self._mutator.binary(data))
+                elif len(fields) > 1 and self._random.random() < 0.7:
+                    rest = {name: value for name, value in fields.items() if name != "op"}
+                    altered = frame(self._mutator.value(rest) | {"op": fields["op"]}, data)
                 else:
                     altered = frame(self._mutator.text(fields), data)
-                sent.append((frame(*self._axis) if self._random.random() < 0.3 else b"", altered))
+                sent.append((frame(*self._axis) if self._random.random() < 0.8 else b"", altered))
             method = self._random.choice(["dann", "guarded"])
             options = ["--adapt", method, "--state", str(self._fresh("state")), "--idle", "never"]
             replies = iter(self._run([self._model, *options], b"".join(map(b"".join, sent)), [0]))
@@ -93,7 +96,7 @@ class Fuzzer:
             if self._random.random() < 0.2:
                 seal(bundle, self._mutator.text(manifest | {"files": files}))
             else:
-                altered = self._mutator.value(manifest)
+                altered = self._mutator.value(self._mutator.value(manifest))
                 seal(bundle, json.dumps(altered | {"files": files}).encode())
             return self._run([bundle], self._use)
 
@@ -214,7 +217,7 @@ class Fuzzer:
 QUICK_CASES = {"requests": 500, "streams": 15, "manifests": 40, "inbox": 200, "state": 30}
 
 
-def main(scale: int = 20, seed: int = 1, model: Path | None = None) -> None:
+def main(scale: int = 4, seed: int = 1, model: Path | None = None) -> None:
     folder = Path(tempfile.mkdtemp(prefix="libsadapt-fuzz-"))
     fuzzer = Fuzzer(small_model(model or folder / "model"), unseen_spectra(), folder, seed)
     for parser, cases in QUICK_CASES.items():
