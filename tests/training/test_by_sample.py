@@ -1,8 +1,12 @@
+from dataclasses import replace
+
 import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from libsadapt.training.by_sample import bootstrap, deal_folds, thin
+from libsadapt.spectra import Preparation
+from libsadapt.training.by_sample import bootstrap, deal_folds, specimens, thin
+from libsadapt.training.training_set import gather
 
 samples = st.lists(st.integers(0, 30), min_size=1, max_size=120).map(np.array)
 
@@ -28,3 +32,10 @@ def test_the_bootstrap_draws_whole_samples(sample):
     names, first, inverse = np.unique(sample, return_index=True, return_inverse=True)
     np.testing.assert_array_equal(counts, counts[:, first][:, inverse])
     assert (counts[:, first].sum(axis=1) == len(names)).all()
+
+
+def test_unnamed_rows_beside_named_ones_are_told_by_their_composition(unseen):
+    names = np.where(np.arange(len(unseen)) < 30, unseen.sample, "")
+    data = gather(replace(unseen, sample=names, shot=None), Preparation())
+    found, true = specimens(data), unseen.sample[data.origin]
+    np.testing.assert_array_equal(found[:, None] == found, true[:, None] == true)

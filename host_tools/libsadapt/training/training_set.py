@@ -134,8 +134,19 @@ def gather(spectra: Spectra, preparation: Preparation) -> TrainingSet:
 
 
 def _samples(spectra: Spectra) -> Indices:
-    spot = np.arange(len(spectra)) if spectra.shot is None else np.cumsum(spectra.shot <= 0)
+    spot: Indices = np.arange(len(spectra), dtype=np.int64)
+    if spectra.shot is not None:
+        spot = np.cumsum(spectra.shot <= 0, dtype=np.int64)
     if spectra.sample is None:
         return spot
     named = np.unique(spectra.sample, return_inverse=True)[1]
-    return np.where(spectra.sample == "", len(spectra) + spot, named)
+    unnamed = spectra.sample == ""
+    sample: Indices = np.where(unnamed, len(spectra) + spot, named)
+    if spectra.composition is None or unnamed.all() or not unnamed.any():
+        return sample
+    # Among named rows, an unnamed one joins the sample that has its composition.
+    contents = np.nan_to_num(spectra.composition, nan=-1)
+    alike = np.unique(contents, axis=0, return_inverse=True)[1]
+    first = np.full(len(sample), sample.max())
+    np.minimum.at(first, alike, sample)
+    return np.where(unnamed & np.isfinite(spectra.composition).any(axis=1), first[alike], sample)
