@@ -33,7 +33,7 @@ def main(training: str, *streams: str) -> None:
             scores.append([100 * (run.accuracy or 0) for run in runs])
     for name, exact, quantised in zip(streams, *scores, strict=True):
         print(f"{Path(name).stem:16} float32 {exact:6.2f}%   int8 {quantised:6.2f}%")
-    cost = np.subtract(*scores)
+    cost = np.subtract(scores[0], scores[1])
     print(f"int8 costs {cost.mean():.2f} points on average, and {cost.max():.2f} at most")
 
 

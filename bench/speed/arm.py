@@ -74,9 +74,9 @@ def _trace(work: Workload, bundle: Bundle, adapt: str, ops: list[str]) -> list[C
     command += ["-E", f"LD_LIBRARY_PATH={arm_folder()}", "-d", "in_asm,exec,nochain,strace"]
     command += [build_runtime(arm_toolchain()), bundle.path, "--adapt", adapt]
     with (
-        (work.folder / "arm-requests").open() as requests,
+        (work.folder / "arm-requests").open("rb") as recorded,
         subprocess.Popen(
-            command, stdin=requests, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE
+            command, stdin=recorded, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE
         ) as qemu,
     ):
         assert qemu.stderr

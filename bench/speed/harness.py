@@ -43,7 +43,7 @@ def run(work: Workload) -> Result:
     def alone() -> float:
         start = time.perf_counter()
         with (folder / "requests").open() as requests:
-            command = [runtime, bundle.path, "--adapt", "none"]
+            command = [str(runtime), str(bundle.path), "--adapt", "none"]
             subprocess.run(command, stdin=requests, stdout=subprocess.DEVNULL, check=True)
         return 1e6 * (time.perf_counter() - start) / LONG
 

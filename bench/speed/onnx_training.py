@@ -55,7 +55,7 @@ def write_artifacts(weights: dict[str, Any], reversal: float, folder: Path) -> N
     )
     backward.input[list(backward.input).index("unchanged")] = "reversal"
     training.graph.initializer.append(
-        onnx.numpy_helper.from_array(np.float32([-reversal]), "reversal")
+        onnx.numpy_helper.from_array(np.array([-reversal], "f4"), "reversal")
     )
     onnx.save(training, folder / "training_model.onnx")
 

@@ -50,7 +50,10 @@ def _products(classes: int) -> Turn:
         calls = [partial(multiply, make(m, k), make(k, n), out=make(m, n)) for m, k, n in sizes]
         return timed(lambda: [call() for call in calls], 200)
 
-    libraries = [(torch.mm, torch.rand), (np.matmul, lambda *shape: torch.rand(shape).numpy())]
+    libraries: list[tuple[Callable[..., object], Callable[..., object]]] = [
+        (torch.mm, torch.rand),
+        (np.matmul, lambda *shape: torch.rand(shape).numpy()),
+    ]
     pairs = [(all_of(*library, False), all_of(*library, True)) for library in libraries]
     return lambda: min(whole() - calling() for whole, calling in pairs)
 

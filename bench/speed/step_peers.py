@@ -86,7 +86,7 @@ def compiled(problem: Problem) -> Peer:
 
     def whole(weights: Any, moments: Any, count: Tensor, batch: Any) -> Any:
         gradient = torch.func.grad(lambda w: torch.func.functional_call(problem, w, batch))(weights)
-        new = {n: _adam(weights[n], *moments[n], gradient[n], count + 1) for n in weights}
+        new = {n: _adam(weights[n], m, v, gradient[n], count + 1) for n, (m, v) in moments.items()}
         return {n: v[0] for n, v in new.items()}, {n: v[1:] for n, v in new.items()}, count + 1
 
     run = torch.compile(whole, fullgraph=True, options={"cpp_wrapper": True})

@@ -29,7 +29,7 @@ def main(folder: Path, whole: bool) -> None:
         raise SystemExit("the model is damaged")
     pipeline = torch.jit.load(folder / "pipeline.pt")
     spectra = torch.from_numpy(np.load(folder / "spectra.npy", mmap_mode="c"))
-    with torch.no_grad(), torch.jit.optimized_execution(False):
+    with torch.no_grad(), torch.jit.optimized_execution(False):  # type: ignore[attr-defined]
         print(int(pipeline(spectra[:1])[0].argmax()), flush=True)
         if not whole:
             return

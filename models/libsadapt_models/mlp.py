@@ -86,4 +86,5 @@ class MlpLibsAdapt(nn.Module):
     ) -> tuple[Tensor, Tensor]:
         """Class logits and domain logits (LLTM, USTM). `reversal` is lambda, with shape [1]."""
         hidden = self.classifier.hidden(features, masks)
-        return self.classifier.output(hidden), self.domain(GradientReversal.apply(hidden, reversal))
+        reversed_ = GradientReversal.apply(hidden, reversal)  # type: ignore[no-untyped-call]
+        return self.classifier.output(hidden), self.domain(reversed_)

@@ -53,7 +53,7 @@ class View(nn.Module):
     def forward(self, prepared: Tensor) -> Tensor:
         if self.rooted and self.scaling == Scaling():
             return prepared
-        light = prepared * prepared if self.rooted else prepared
+        light: Tensor = prepared * prepared if self.rooted else prepared
         if self.scaling.reach:
             light = light - rolling_minimum(light, self.scaling.reach)
         light = light / self.area(light).clamp(min=1e-20)

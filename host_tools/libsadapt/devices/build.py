@@ -6,6 +6,7 @@ import re
 import shlex
 import shutil
 import subprocess
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import cache
@@ -145,7 +146,8 @@ def _identity(compiler: str) -> str:
     return _run([compiler, "--version"])
 
 
-def _run(command: list[str | Path]) -> str:
+def _run(words: Sequence[object]) -> str:
+    command = list(map(str, words))
     done = subprocess.run(command, capture_output=True, text=True, errors="replace", check=False)
     if done.returncode:
         raise BuildError(f"{command[0]} could not build the runtime:\n{done.stderr[:6000]}")

@@ -11,7 +11,7 @@ OVERSAMPLING = 10
 
 def some(rows: Indices, most: int = MOST_ROWS) -> Indices:
     """At most that many of the rows, at random."""
-    return rows[torch.randperm(len(rows))[:most].numpy()]
+    return rows.take(torch.randperm(len(rows))[:most].numpy())
 
 
 def leading_directions(centred: Tensor, count: int) -> Tensor:

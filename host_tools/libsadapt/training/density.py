@@ -153,7 +153,7 @@ def _in_both_views(
 
 def _variety(data: TrainingSet) -> int:
     """How many different things the set is known to hold."""
-    counted: Flags = np.isfinite(data.composition).any(axis=1) | data.samples_known
+    counted = np.isfinite(data.composition).any(axis=1) | data.samples_known
     return max(len(np.unique(specimens(data)[counted])), len(data.classes), 4)
 
 

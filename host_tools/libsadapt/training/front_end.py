@@ -93,7 +93,7 @@ class FrontEnd:
     @property
     def bins(self) -> int:
         """The length of a binned or prepared spectrum."""
-        return max(bins.stop for _, bins, _ in self.spans())
+        return sum(-(-segment.channels // self.bin_width) for segment in self.segments)
 
     @property
     def bin_wavelength(self) -> Doubles:

@@ -36,7 +36,7 @@ def line_width(lines: Floats) -> float:
     centred = lines - lines.mean(axis=1, keepdims=True)
     power = np.square(np.abs(np.fft.rfft(centred, axis=1))).mean(axis=0)
     correlation = np.fft.irfft(power)
-    return float(max(1, np.argmax(correlation < correlation[0] / 2)))
+    return max(1.0, float(np.argmax(correlation < correlation[0] / 2)))
 
 
 def changed(
