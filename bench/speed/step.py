@@ -25,7 +25,10 @@ EAGER, PRODUCTS = "eager PyTorch", "the matrix products alone"
 
 def _our_weights(problem: Problem, classes: int) -> Floats:
     """After the same steps, through the program that the runtime runs."""
-    step = Runtime.get().load_program(network_program(classes)).load_method("step")
+    # Named, since the method does not keep its program or its bytes alive.
+    data = network_program(classes)
+    program = Runtime.get().load_program(data)
+    step = program.load_method("step")
     rows, first, second, label, domain = problem.batch
     batch = [
         *(rows, one_hot(label.repeat(2), classes).float(), (1 - domain[:, None]) / HALF),
@@ -36,7 +39,7 @@ def _our_weights(problem: Problem, classes: int) -> Floats:
         correction = (1 - 0.999**count) ** 0.5
         scalars = (REVERSAL, RATE * correction / (1 - 0.9**count), 1e-8 * correction)
         state = step.execute([*state, *batch, *(torch.tensor([value]) for value in scalars)])
-    return state[0].numpy()
+    return np.array(state[0].numpy())
 
 
 def _products(classes: int) -> Turn:

@@ -53,10 +53,11 @@ class View(nn.Module):
     def forward(self, prepared: Tensor) -> Tensor:
         if self.rooted and self.scaling == Scaling():
             return prepared
-        light: Tensor = prepared * prepared if self.rooted else prepared
+        light = prepared * prepared if self.rooted else prepared
         if self.scaling.reach:
             light = light - rolling_minimum(light, self.scaling.reach)
-        light = light / self.area(light).clamp(min=1e-20)
+        area: Tensor = self.area(light)
+        light = light / area.clamp(min=1e-20)
         for _ in range(self.scaling.roots):
             light = light.sqrt()
         return light
