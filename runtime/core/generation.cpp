@@ -31,7 +31,8 @@ Record to_record(const Generation& generation) {
                    {"blur", drift.blur},
                    {"fringe_depth", drift.fringe_depth},
                    {"fringe_period", drift.fringe_period},
-                   {"clips", damage.clips}}),
+                   {"clips", damage.clips},
+                   {"fits_drift", generation.fits_drift}}),
           {{"weights", generation.weights},
            {"shift", drift.shift},
            {"gain", drift.gain},
@@ -50,7 +51,8 @@ Generation generation_from(Record record) {
   return {integer(fields, "generation", 1, INT64_MAX),
           take(arrays, "weights"),
           {std::move(drift), {take_places(arrays, "broken"), flag(fields, "clips")}},
-          text(fields, "drift")};
+          text(fields, "drift"),
+          flag(fields, "fits_drift")};
 }
 
 }  // namespace libsadapt

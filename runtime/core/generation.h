@@ -16,6 +16,8 @@ struct Generation {
   Calibration calibration;
   // The calibration in physical terms, for the operator.
   std::string drift;
+  // Whether the weights learnt from drifting spectra, and should go when the drift does.
+  bool fits_drift = false;
 };
 
 Record to_record(const Generation& generation);

@@ -18,6 +18,8 @@ constexpr size_t kFewestRows = 128;
 constexpr size_t kOldestRow = 4;
 // The rows that may have come between a sudden change and its correction.
 constexpr size_t kUnnoticedRows = 64;
+// With more of the recent shots novel than this, USTM no longer speaks of the instrument.
+constexpr float kMostNovel = 0.95f, kRecentShots = 64;
 // After this many shots in a row of one class, USTM takes only one in `kThinning`.
 constexpr size_t kBurst = 32, kThinning = 4;
 
@@ -40,6 +42,7 @@ class Guarded : public Adapter {
 
   void observe(const float* channels, const Answer& answer) override {
     const bool sound = monitor_.observe(channels, answer) && trainable(answer.status);
+    if (sound) novel_share_ += (answer.novel - novel_share_) / kRecentShots;
     if (!sound || answer.novel || answer.label < 0) return;
     burst_ = std::exchange(last_label_, answer.label) == answer.label ? burst_ + 1 : 0;
     if (burst_ < kBurst || burst_ % kThinning == 0) ustm_.add(answer.features.data(), answer.label);
@@ -68,6 +71,7 @@ class Guarded : public Adapter {
   UserLabels labels_;
   int last_label_ = -1;
   size_t burst_ = 0;
+  float novel_share_ = 0;
   int64_t generation_ = 0;
 };
 
@@ -131,7 +135,7 @@ class Guarded::Adaptation : public Job {
     candidate_.calibration.drift = std::move(*verdict.drift);
     changed_ = true;
     if (sudden) owner_.ustm_.keep_ages(kUnnoticedRows);
-    if (candidate_.calibration.none()) restore_weights();
+    if (candidate_.calibration.none() && owner_.labels_.rows().size() == 0) restore_weights();
   }
 
   void take(WeightsVerdict verdict) {
@@ -140,15 +144,23 @@ class Guarded::Adaptation : public Job {
     note(verdict.reason);
     if (!verdict.weights) return;
     candidate_.weights = std::move(*verdict.weights);
+    candidate_.fits_drift = under_drift_ && candidate_.weights != classifier_->initial_weights();
     changed_ = true;
   }
 
+  // Unlearns the drift. The user's labels are then learnt again, on their own.
   void restore_weights() {
-    if (!classifier_ || owner_.labels_.rows().size() > 0) return;
-    if (candidate_.weights == classifier_->initial_weights()) return;
+    if (!classifier_ || !std::exchange(candidate_.fits_drift, false)) return;
     candidate_.weights = classifier_->initial_weights();
     changed_ = true;
     note("went back to generation 0's weights");
+    if (owner_.labels_.rows().size() > 0) retrain(RowMemory(0, 0));
+  }
+
+  void retrain(const RowMemory& ustm) {
+    labels_version_ = owner_.labels_.version();
+    retraining_.emplace(*classifier_, owner_.settings_, candidate_.weights,
+                        Lessons(ustm, owner_.labels_.rows()), seed_);
   }
 
   void consider_retraining() {
@@ -156,6 +168,12 @@ class Guarded::Adaptation : public Job {
     const UserLabels& labels = owner_.labels_;
     const std::optional<bool> drifting =
         changed_ ? !candidate_.calibration.none() : monitor_.drifting();
+    if (owner_.novel_share_ > kMostNovel) {
+      note("nearly all recent spectra are novel, so none is learnt from: check the instrument");
+      restore_weights();
+      if (labels.unused() && !retraining_) retrain(RowMemory(0, 0));
+      return;
+    }
     if (!labels.unused() && drifting != true) {
       if (reason_.empty()) note(drifting ? "no drift" : "too few spectra yet to tell of drift");
       if (drifting) restore_weights();
@@ -166,9 +184,8 @@ class Guarded::Adaptation : public Job {
     if (!labels.unused() && ustm.size() < std::min(kFewestRows, ustm.capacity())) {
       return note(format("USTM has only %zu familiar spectra to retrain on", ustm.size()));
     }
-    labels_version_ = labels.version();
-    retraining_.emplace(*classifier_, owner_.settings_, candidate_.weights,
-                        Lessons(ustm, labels.rows()), seed_);
+    under_drift_ = drifting == true || candidate_.fits_drift;
+    retrain(ustm);
   }
 
   Proposal proposal() {
@@ -182,7 +199,7 @@ class Guarded::Adaptation : public Job {
   Monitor& monitor_;
   Classifier* const classifier_;
   Generation candidate_;
-  bool whole_, changed_ = false;
+  bool whole_, changed_ = false, under_drift_ = false;
   const uint64_t seed_;
   uint64_t labels_version_ = 0;
   std::string reason_;

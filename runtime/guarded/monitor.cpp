@@ -23,6 +23,14 @@ constexpr float kSuddenRise = 3, kGradualRise = 1.5f;
 // What a refusal is still worth a group later.
 constexpr float kRefusalMemory = 0.9f;
 
+// A gap too wide to fill would only be bridged, and a ramp across it misleads more than the gap.
+bool can_be_filled(const Reference& reference, const std::vector<size_t>& broken) {
+  constexpr float kMostLost = 0.47f;
+  const Flags spoilt = spoilt_bins(reference, broken);
+  return broken.size() < kMostLost * reference.binning.channels() &&
+         std::count(spoilt.begin(), spoilt.end(), 1) < kMostLost * spoilt.size();
+}
+
 }  // namespace
 
 Monitor::Monitor(const Reference& reference, const GuardedSettings& settings)
@@ -77,7 +85,11 @@ void Monitor::close_group() {
 }
 
 void Monitor::review_damage() {
-  if (watching_) damage_.broken = channel_watch_.review(damage_.broken);
+  if (watching_) {
+    std::vector<size_t> broken = channel_watch_.review(damage_.broken);
+    if (broken != damage_.broken && can_be_filled(reference_, broken))
+      damage_.broken = std::move(broken);
+  }
   groups_unclipped_ = open_clipped_ ? 0 : groups_unclipped_ + 1;
   if (groups_unclipped_ >= kWindowGroups) damage_.clips = false;
   // Pixels stuck at full scale look like clipping until they are masked.

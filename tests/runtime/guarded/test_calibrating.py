@@ -171,3 +171,15 @@ def test_a_shift_of_measured_spectra_is_found(andor_model, shared):
     moved = np.array([np.interp(nm - 0.7, nm, row) for row in spectra.rows()])
     result = streamed(andor_model, replace(spectra, intensity=moved))
     assert float(last_drift(result).split()[0]) == pytest.approx(0.7, abs=0.03)
+
+
+@pytest.mark.parametrize(("lost", "noise"), [(slice(0, 341), 15), (slice(500, None), 0)])
+def test_a_loss_that_cannot_be_repaired_is_flagged_and_not_made_worse(model, site, lost, noise):
+    spectra = survey(site)
+    rows = spectra.rows()
+    rows[200:, lost] = np.random.default_rng(0).normal(0, noise, rows[200:, lost].shape)
+    result = streamed(model, replace(spectra, intensity=rows))
+    frozen, adapted = late(result)
+    assert adapted >= frozen - 0.01
+    assert result.answers.novel[500:].mean() > 0.9
+    assert "check the instrument" in result.summary.decisions[-1].reason

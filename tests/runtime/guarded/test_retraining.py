@@ -128,3 +128,29 @@ def test_damaged_labels_are_reported_and_the_runtime_carries_on(model, site, tar
     next(tmp_path.rglob("labels.record")).write_bytes(b"damaged")
     with opened(model, site.wavelength, "--state", tmp_path) as session:
         assert "the stored labels are lost" in session.adapt()["reason"]
+
+
+def test_a_cleaning_undoes_what_drift_taught_and_keeps_the_labels(
+    model, site, dirty, target, tmp_path
+):
+    rows, label = target
+    with opened(model, site.wavelength, "--state", tmp_path) as session:
+        session.request("hold", held=True)
+        answer(session, dirty.rows(200, 400))
+        session.adapt()
+        answer(session, dirty.rows(400))
+        assert "retrained (" in session.adapt()["reason"]
+    with opened(model, site.wavelength, "--state", tmp_path) as session:
+        clean = survey(site).rows()
+        teach(session, dirty.take(dirty.label == label).rows()[-5:], label)
+        session.adapt()
+        answer(session, clean[:200])
+        reason = session.adapt()["reason"]
+        assert "the drift has gone" in reason
+        assert "went back to generation 0's weights" in reason
+        assert "the user's 5 labels" in reason
+        teach(session, rows[:20], label)
+        session.adapt()
+        answer(session, clean[200:])
+        assert session.adapt()["reason"] == "no drift"
+        assert share_named(session, rows[20:], label) > 0.8
