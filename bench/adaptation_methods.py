@@ -70,7 +70,7 @@ def late_accuracy(result: StreamResult, *, frozen: bool = False) -> float:
     assert truth is not None
     scored = np.isin(truth, result.classes) & (result.answers.status != "weak")
     scored[: len(scored) // 2] = False
-    return 100 * float((answers.label == truth)[scored].mean())
+    return 100 * float(np.asarray(answers.label == truth)[scored].mean())
 
 
 def print_table(scores: Mapping[str, Mapping[str, Sequence[float]]]) -> None:

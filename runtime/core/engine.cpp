@@ -1,5 +1,7 @@
 #include "core/engine.h"
 
+#include <malloc.h>
+
 namespace libsadapt {
 
 Engine::Engine(Model& model, const AdapterSettings& settings, uint64_t seed,
@@ -91,7 +93,10 @@ std::optional<Decision> Engine::advance() {
   if (!proposal) return std::nullopt;
   job_.reset();
   if (model_.classifier()) model_.classifier()->lltm().release();
-  return settle(std::move(*proposal));
+  const Decision decision = settle(std::move(*proposal));
+  // Otherwise the heap stays as large as the most demanding fit so far.
+  malloc_trim(0);
+  return decision;
 }
 
 Decision Engine::settle(Proposal proposal) {
