@@ -2,7 +2,8 @@
 
 from libsadapt.errors import InputError
 
-MOST_CHANNELS = 1_000_000
+# The runtime's own limit.
+MOST_CHANNELS = 1 << 19
 MOST_SPECTRA = 10_000_000
 MOST_FILES = 200_000
 # For whatever is parsed in memory: text, instrument files, and the labels of an .npz.

@@ -11,8 +11,8 @@ CHEMCAM_DETECTORS = ((240.81, 293.28, 340.8), (382.14, 428.54, 469.09), (473.19,
 
 def even_axis(low: float = 240.0, high: float = 850.0, channels: int = 8192) -> Doubles:
     """Evenly spaced channels from `low` to `high` nm."""
-    if not low < high or not 16 <= channels <= 1_000_000:
-        raise InputError("an axis runs from a low wavelength to a higher, in 16 to 1,000,000 steps")
+    if not low < high or not 16 <= channels <= 1 << 19:
+        raise InputError("an axis runs from a low wavelength to a higher, in 16 to 524,288 steps")
     return np.linspace(low, high, channels)
 
 
