@@ -14,7 +14,7 @@ from libsadapt.deployment.status import Decision, DeploymentStatus
 from libsadapt.devices.install import exclusive
 from libsadapt.devices.protocol import Fields
 from libsadapt.devices.selection import open_shell
-from libsadapt.devices.session import RuntimeStopped, Session, rows_in_frame
+from libsadapt.devices.session import Refusal, RuntimeStopped, Session, rows_in_frame
 from libsadapt.devices.shell import Shell, words
 from libsadapt.errors import DeviceError, InputError
 from libsadapt.progress import log, progress
@@ -105,7 +105,11 @@ class Deployment:
             logged = session.status()["log"]
             entries = _entries(session, again, logged["acknowledged"], logged["last"])
             added = add_answers(table, entries)
-            session.request("acknowledge", through=logged["last"])
+            try:
+                session.request("acknowledge", through=logged["last"])
+            except Refusal as refusal:
+                # On a full disk. The answers are here, and the next pull adds none of them twice.
+                log.warning("%s; the device will offer these answers again", refusal)
         return added
 
     def retrain(self, *, wait: bool = True) -> Decision | None:
