@@ -15,32 +15,10 @@ from libsadapt.lowering import program
 from libsadapt_models import mlp, training_step
 from libsadapt_models.mlp import FEATURES, HIDDEN, MlpLibs, MlpLibsAdapt
 
-aten = torch.ops.aten
-ONES = torch.ones(1, training_step.STEP_ROWS)
-
-
-def _relu_backward(gradient: Tensor, output: Tensor, threshold: float) -> Tensor:
-    return gradient * (output * 1e30).clamp(0, 1)
-
-
-def _sum_of_rows(gradient: Tensor, dimensions: list[int], keepdim: bool = False) -> Tensor:
-    assert dimensions == [0]
-    total = ONES @ gradient
-    return total if keepdim else total.reshape(-1)
-
-
-# The backward pass's operators that XNNPACK lacks, in terms of those that it has.
-DECOMPOSITIONS: dict[Any, Callable[..., Tensor]] = {
-    aten.threshold_backward.default: _relu_backward,
-    aten.sum.dim_IntList: _sum_of_rows,
-    aten.detach.default: lambda tensor: tensor,
-    aten.alias.default: lambda tensor: tensor,
-}
-
 
 def _traced(function: Callable[..., Any], *shapes: tuple[int, ...]) -> program.Method:
     inputs = tuple(torch.rand(shape) for shape in shapes)
-    graph = make_fx(function, decomposition_table=DECOMPOSITIONS)(*inputs)
+    graph = make_fx(function)(*inputs)
     graph.graph.eliminate_dead_code()
     graph.recompile()
     return graph, inputs
