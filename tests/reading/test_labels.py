@@ -55,6 +55,9 @@ FORMS = {
             TABLE, [["S No", "Rho", "E", "N"], [1, 2.3, 7, 48], [2, 2.9, 8, 49]], strict=True
         )
     ),
+    "mapped": lines(
+        [*more, *row] for row, more in zip(TABLE, [["N", "W"], [4.5, 7.1], [4.6, 7.2]], strict=True)
+    ),
     "padded": lines(
         [row[0], e, *row[1:], x]
         for row, e, x in zip(TABLE, ["CaO", "-", ""], ["Lat", 48, 51], strict=True)
@@ -114,6 +117,24 @@ def test_a_row_for_each_file(joined, cells):
     table = [["file", "sample", "label"], [cells[0], "S", "x"], [cells[1], "T", "y"]]
     spectra = joined(table, "a/1.csv", "b/1.csv")
     assert (spectra.label.tolist(), spectra.sample.tolist()) == (["x", "y"], ["S", "T"])
+
+
+@pytest.mark.parametrize("labels", [("basalt", "shale"), ("rock", "soil"), ("Al", "Cu")])
+def test_names_and_labels_need_no_headings(joined, labels):
+    assert joined([["B 2", labels[1]], ["A-1", labels[0]]]).label.tolist() == list(labels)
+
+
+@pytest.mark.parametrize(
+    "table", [[["A-1", 50.2], ["B 2", 61]], [["sample", "operator"], ["A-1", "x"], ["B 2", "y"]]]
+)
+def test_two_columns_of_something_else_are_not_labels(joined, table):
+    with pytest.raises(InputError, match="--label-column"):
+        joined(table)
+
+
+def test_a_steels_nitrogen_and_tungsten_are_not_coordinates(joined):
+    table = [["name", "Cr", "N", "W"], ["A-1", 18, 0.1, 2], ["B 2", 4, 0.02, 6]]
+    assert joined(table).oxides == ("Cr", "N", "W")
 
 
 def test_headings_of_spectra_are_names(tmp_path):

@@ -4,6 +4,7 @@ import math
 import re
 import unicodedata
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -127,8 +128,7 @@ def _folded(text: str) -> str:
 def _chosen(columns: list[Column], options: ReadOptions, path: Path) -> list[tuple[str, Column]]:
     found = [(name, column) for column in columns if (name := formula(column.heading))]
     if not options.oxides:
-        # Beside an X or an E, a Y or an N is a position, not yttrium or nitrogen.
-        places = {POSITIONS.get(_folded(column.heading)) for column in columns}
+        places = _positions([column.heading for column in columns])
         return [
             (name, column)
             for name, column in found
@@ -141,6 +141,18 @@ def _chosen(columns: list[Column], options: ReadOptions, path: Path) -> list[tup
         column = alike[0] if alike and not exact else named(columns, wanted, path)
         chosen.append((formula(column.heading) or column.heading, column))
     return chosen
+
+
+def _positions(headings: list[str]) -> set[str]:
+    """Headings that are coordinates, though they look like elements."""
+    # Beside an X or an E, a Y or an N is not yttrium or nitrogen.
+    places = {POSITIONS[key] for key in map(_folded, headings) if key in POSITIONS}
+    # A latitude and then a longitude. Among a steel's other elements, N, S and W are elements.
+    elements = {heading for heading in headings if formula(heading) and not is_oxide(heading)}
+    for north, east in pairwise(headings):
+        if north in ("N", "S") and east in ("E", "W") and elements <= {north, east}:
+            places |= {north, east}
+    return places
 
 
 def _has_numbers(column: Column) -> bool:

@@ -46,6 +46,11 @@ class LabelTable:
         refuse_above(MOST_TABLE_BYTES, path.stat().st_size, "bytes", path)
         sheets = read_tables(path)
         rows = next((s for s in sheets if _is_sideways(s) or _header(s, options)[1] > 1), sheets[0])
+        if _is_names_and_labels(rows, options):
+            lines = [line for line, _ in rows]
+            names, labels = (Column("", [cells[k] for _, cells in rows], lines) for k in (0, 1))
+            nothing = Analyses((), np.empty((len(rows), 0)), [], [])
+            return cls(path, [names], labels.unified(), None, nothing)
         columns = (_turned_columns if _is_sideways(rows) else _columns)(rows, options, path)
         label = label_column(columns, options.label_column, path)
         analyses = read_analyses([c for c in columns if c is not label], options, path)
@@ -135,6 +140,22 @@ def _columns(rows: Cells, options: ReadOptions, path: Path) -> list[Column]:
         Column(heading, [cells[place] if place < len(cells) else "" for _, cells in body], lines)
         for place, heading in enumerate(headings)
     ]
+
+
+def _is_names_and_labels(rows: Cells, options: ReadOptions) -> bool:
+    """Whether a table is two columns with no headings. Bare numbers may be contents."""
+    chosen = options.key_column or options.label_column or options.oxides
+    if chosen or any(len(cells) != 2 for _, cells in rows):
+        return False
+    names, labels = zip(*(cells for _, cells in rows), strict=True)
+    # A heading comes once, and a class called "rock" comes again.
+    headed = (LABEL.fullmatch(labels[0]) or is_oxide(labels[0])) and labels[0] not in labels[1:]
+    return not (
+        headed
+        or LABEL.fullmatch(names[0])
+        or any(map(NAMES.fullmatch, (*names[:HEADER_WITHIN], labels[0])))
+        or any(map(NUMBER_LIKE.fullmatch, labels))
+    )
 
 
 def _is_sideways(rows: Cells) -> bool:
