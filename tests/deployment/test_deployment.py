@@ -1,5 +1,6 @@
 import json
 import os
+import shutil
 import signal
 from dataclasses import replace
 from pathlib import Path
@@ -17,7 +18,7 @@ from libsadapt.devices.shell import words
 from libsadapt.errors import DeviceError, InputError
 from libsadapt.reading import write_npz
 from libsadapt.spectra import Spectra
-from tests.deployment.conftest import ON_ORDER, rows_of
+from tests.deployment.conftest import ON_ORDER, eventually, rows_of
 
 
 def learn(deployment, spectra, generations=1):
@@ -131,6 +132,23 @@ def test_a_stuck_runtime_can_be_stopped(deployment):
     os.kill(deployment.status().pid, signal.SIGSTOP)
     assert deployment.stop()
     assert deployment.start()
+
+
+def test_status_says_why_a_runtime_stopped_by_itself(deployment):
+    deployment.start()
+    pid, requests = deployment.status().pid, Path(deployment.folder / "state/requests")
+    os.kill(pid, signal.SIGSTOP)
+    shutil.rmtree(requests)
+    requests.touch()
+    os.kill(pid, signal.SIGCONT)
+    eventually(Path(deployment.folder / "state/errors.txt").read_text)
+    requests.unlink()
+    eventually(lambda: not deployment.status().running)
+    [warning] = deployment.status().warnings
+    assert warning.startswith("it stopped with an error")
+    assert "requests" in warning
+    deployment.start()
+    assert not deployment.status().warnings
 
 
 def test_what_needs_a_running_runtime_says_so(deployment):

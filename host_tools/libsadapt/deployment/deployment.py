@@ -66,6 +66,7 @@ class Deployment:
             reply = session.status()
         if not running:
             reply["inbox"] = self._waiting_files()
+            reply["warnings"] += self._last_words()
         return DeploymentStatus.of(reply, running)
 
     def submit(self, *inputs: Input, reading: ReadOptions | None = None) -> int:
@@ -173,6 +174,11 @@ class Deployment:
 
     def _waiting_files(self) -> int:
         return self._count(f"ls {INBOX} | grep '[.]libs$'; ls {INBOX}/.taken")
+
+    def _last_words(self) -> list[str]:
+        errors = words(self.folder / "state/errors.txt")
+        said = self._shell.run(f"[ ! -f {errors} ] || cat {errors}").splitlines()
+        return [f"it stopped with an {line}" for line in said if line.startswith("error: ")]
 
     def _count(self, listing: str) -> int:
         return int(self._shell.run(f"cd {words(self.folder)}; (set +e; {listing}) | wc -l"))
