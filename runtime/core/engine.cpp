@@ -3,6 +3,13 @@
 #include <malloc.h>
 
 namespace libsadapt {
+namespace {
+
+Status as_marked(Status status, Shot shot) {
+  return shot.saturated && status == Status::kOk ? Status::kSaturated : status;
+}
+
+}  // namespace
 
 Engine::Engine(Model& model, const AdapterSettings& settings, uint64_t seed,
                const std::string& folder)
@@ -31,12 +38,12 @@ void Engine::adopt(ActiveGeneration generation) {
   current_ = std::move(generation);
 }
 
-Status Engine::with_dust(Status status, int shot) {
-  const bool dust = shot >= 0 && shot < model_.front_end().drop_first();
+Status Engine::with_dust(Status status, Shot shot) {
+  const bool dust = shot.position >= 0 && shot.position < model_.front_end().drop_first();
   return dust && answerable(status) ? Status::kDust : status;
 }
 
-const Answer& Engine::answer(Resampler& axis, const float* recorded, int shot) {
+const Answer& Engine::answer(Resampler& axis, const float* recorded, Shot shot) {
   const Stopwatch stopwatch;
   channels_ = axis.apply(recorded);
   shot_ = shot;
@@ -45,6 +52,8 @@ const Answer& Engine::answer(Resampler& axis, const float* recorded, int shot) {
   ++spectra_;
   if (!answerable(answer_.status)) return answer_;
   if (adapter_) adapter_->observe(channels_, answer_);
+  // Only now, since the adapter takes a saturated shot's highest count for the ceiling.
+  answer_.status = as_marked(answer_.status, shot);
   news_ = true;
   spectrum_time_.add(stopwatch.microseconds());
   return answer_;
@@ -53,15 +62,16 @@ const Answer& Engine::answer(Resampler& axis, const float* recorded, int shot) {
 const Answer& Engine::frozen_answer() {
   if (answer_.generation == 0) return answer_;
   model_.answer(channels_, initial_, frozen_);
-  frozen_.status = with_dust(frozen_.status, shot_);
+  frozen_.status = as_marked(with_dust(frozen_.status, shot_), shot_);
   return frozen_;
 }
 
-Status Engine::judge(Resampler& axis, const float* recorded, int shot) {
-  return with_dust(model_.bin(axis.apply(recorded), current_.corrector, answer_), shot);
+Status Engine::judge(Resampler& axis, const float* recorded, Shot shot) {
+  const Status status = model_.bin(axis.apply(recorded), current_.corrector, answer_);
+  return as_marked(with_dust(status, shot), shot);
 }
 
-bool Engine::teach(Resampler& axis, const float* recorded, int shot, int label) {
+bool Engine::teach(Resampler& axis, const float* recorded, Shot shot, int label) {
   require(adapts(), "only --adapt guarded uses labels");
   const float* channels = axis.apply(recorded);
   model_.answer(channels, current_, answer_);

@@ -24,18 +24,18 @@ class Engine {
   int64_t spectra() const { return spectra_; }
   const MedianTime& spectrum_time() const { return spectrum_time_; }
 
-  // Answers a spectrum as recorded, and shows it to the adapter. `shot` is its position at its
-  // spot, or -1. The result lasts until the next call.
-  const Answer& answer(Resampler& axis, const float* recorded, int shot);
+  // Answers a spectrum as recorded, and shows it to the adapter. The result lasts until the next
+  // call.
+  const Answer& answer(Resampler& axis, const float* recorded, Shot shot);
 
   // What generation 0 says of the spectrum that was just answered.
   const Answer& frozen_answer();
 
   // A shot's status alone.
-  Status judge(Resampler& axis, const float* recorded, int shot);
+  Status judge(Resampler& axis, const float* recorded, Shot shot);
 
   // Gives the adapter a spectrum whose class is known. False if the shot is too bad to use.
-  bool teach(Resampler& axis, const float* recorded, int shot, int label);
+  bool teach(Resampler& axis, const float* recorded, Shot shot, int label);
 
   bool adapts() const { return adapter_ != nullptr; }
   size_t ustm() const { return adapter_ ? adapter_->ustm() : 0; }
@@ -59,7 +59,7 @@ class Engine {
   void resume();
   void adopt(ActiveGeneration generation);
   Decision settle(Proposal proposal);
-  Status with_dust(Status status, int shot);
+  Status with_dust(Status status, Shot shot);
 
   Model& model_;
   History history_;
@@ -74,7 +74,7 @@ class Engine {
   bool news_ = false;
 
   const float* channels_ = nullptr;
-  int shot_ = -1;
+  Shot shot_;
   Answer answer_, frozen_;
   int64_t spectra_ = 0;
   MedianTime spectrum_time_;

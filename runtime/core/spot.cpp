@@ -11,7 +11,7 @@ int worth(Status status) {
 
 }  // namespace
 
-void Spot::add(Engine& engine, Resampler& axis, const float* recorded, int shot) {
+void Spot::add(Engine& engine, Resampler& axis, const float* recorded, Shot shot) {
   const Status status = engine.judge(axis, recorded, shot);
   if (empty() || worth(status) > worth(status_)) {
     sum_.assign(axis.source_channels(), 0);
@@ -24,14 +24,13 @@ void Spot::add(Engine& engine, Resampler& axis, const float* recorded, int shot)
   ++shots_;
 }
 
-Answer Spot::answer(Engine& engine, Resampler& axis) {
+const Answer& Spot::answer(Engine& engine, Resampler& axis) {
   mean_.resize(sum_.size());
   for (size_t i = 0; i < sum_.size(); ++i) mean_[i] = sum_[i] / shots_;
   shots_ = 0;
-  Answer answer = engine.answer(axis, mean_.data(), status_ == Status::kDust ? 0 : -1);
   // Averaging hides clipping that only some shots had.
-  if (answer.status == Status::kOk && status_ == Status::kSaturated) answer.status = status_;
-  return answer;
+  const Shot shot{status_ == Status::kDust ? 0 : -1, status_ == Status::kSaturated};
+  return engine.answer(axis, mean_.data(), shot);
 }
 
 }  // namespace libsadapt

@@ -12,10 +12,10 @@ class Spot {
  public:
   bool empty() const { return shots_ == 0; }
 
-  void add(Engine& engine, Resampler& axis, const float* recorded, int shot);
+  void add(Engine& engine, Resampler& axis, const float* recorded, Shot shot);
 
   // Answers the mean, and begins a new spot. The status is that of the shots that it used.
-  Answer answer(Engine& engine, Resampler& axis);
+  const Answer& answer(Engine& engine, Resampler& axis);
 
  private:
   std::vector<double> sum_;

@@ -5,6 +5,13 @@ namespace libsadapt {
 
 enum class Status { kOk, kNonFinite, kFlat, kWeak, kSaturated, kDust };
 
+// What the instrument says of a shot.
+struct Shot {
+  // At its spot, or -1.
+  int position = -1;
+  bool saturated = false;
+};
+
 constexpr const char* kStatusNames[] = {"ok", "non-finite", "flat", "weak", "saturated", "dust"};
 
 inline bool answerable(Status status) {

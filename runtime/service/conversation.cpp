@@ -21,6 +21,20 @@ double megabytes(const std::string& name) {
   return 0;
 }
 
+// A request's optional list of a whole number for each row. Left out, they are all `least`.
+std::vector<int> for_each_row(const Json& request, const char* key, size_t rows, int least,
+                              int most) {
+  std::vector<int> values(rows, least);
+  if (!request.contains(key)) return values;
+  const Json& given = request[key];
+  if (!given.is_array() || given.size() != rows) {
+    throw Error(to_text(key) + " must have a number for each row");
+  }
+  for (size_t row = 0; row < rows; ++row)
+    values[row] = integer({{key, given[row]}}, key, least, most);
+  return values;
+}
+
 Json or_null(std::optional<double> value) { return value ? Json(*value) : Json(); }
 
 }  // namespace
@@ -99,19 +113,16 @@ Json Conversation::set_axis(const Frame& frame) {
   return Json::object();
 }
 
-std::vector<int> Conversation::shots_of(const Json& request, const Frame& frame) {
+std::vector<Shot> Conversation::shots_of(const Json& request, const Frame& frame) {
   require(axis_.has_value(), "the axis must be sent before any spectrum");
   const size_t row_bytes = axis_->source_channels() * sizeof(float);
   const size_t rows = frame.data().size() / row_bytes;
   require(rows * row_bytes == frame.data().size() && rows >= 1 && rows <= kMostRows,
           "the data must be from 1 to 1,024 whole spectra on the axis that was sent");
-  std::vector<int> shots(rows, -1);
-  if (!request.contains("shots")) return shots;
-  const Json& given = request["shots"];
-  require(given.is_array() && given.size() == rows, "\"shots\" must have a number for each row");
-  for (size_t row = 0; row < rows; ++row) {
-    shots[row] = integer({{"shots", given[row]}}, "shots", -1, INT32_MAX);
-  }
+  const std::vector<int> position = for_each_row(request, "shots", rows, -1, INT32_MAX);
+  const std::vector<int> saturated = for_each_row(request, "saturated", rows, 0, 1);
+  std::vector<Shot> shots(rows);
+  for (size_t row = 0; row < rows; ++row) shots[row] = {position[row], saturated[row] == 1};
   return shots;
 }
 
@@ -131,7 +142,7 @@ void Conversation::put(const Answer& answer) {
 }
 
 Json Conversation::answer(const Json& request, const Frame& frame) {
-  const std::vector<int> shots = shots_of(request, frame);
+  const std::vector<Shot> shots = shots_of(request, frame);
   const bool frozen = flag(request, "frozen"), as_spot = flag(request, "spot");
   const bool more = flag(request, "more");
   const bool features = flag(request, "features"), prepared = flag(request, "prepared");
@@ -176,7 +187,7 @@ Json Conversation::label(const Json& request, const Frame& frame) {
     throw Error(to_text(request["label"]) + " is not one of the model's classes, " +
                 to_text(classes));
   }
-  const std::vector<int> shots = shots_of(request, frame);
+  const std::vector<Shot> shots = shots_of(request, frame);
   size_t used = 0;
   for (size_t row = 0; row < shots.size(); ++row) {
     const float* recorded = frame.floats() + row * axis_->source_channels();

@@ -27,8 +27,8 @@ class Conversation {
   Json adapt(const Json& request);
   Json status();
 
-  // Each row's position at its spot, or -1. Throws unless the data are whole rows.
-  std::vector<int> shots_of(const Json& request, const Frame& frame);
+  // What the request says of each row. Throws unless the data are whole rows.
+  std::vector<Shot> shots_of(const Json& request, const Frame& frame);
   void put(const Answer& answer);
   void put(const Floats& values);
   Decision finish_adaptation();

@@ -119,12 +119,11 @@ void Inbox::answer_some() {
     if (as_spot) {
       Spot spot;
       for (size_t shot = 0; shot < file.shots(); ++shot) {
-        spot.add(engine_, axis, file.shot(shot), shot);
+        spot.add(engine_, axis, file.row(shot), file.shot(shot));
       }
       entries.push_back(describe(model, spot.answer(engine_, axis), source, file.first_index()));
     } else {
-      const int shot = file.one_spot() ? static_cast<int>(done) : -1;
-      const Answer& answer = engine_.answer(axis, file.shot(done), shot);
+      const Answer& answer = engine_.answer(axis, file.row(done), file.shot(done));
       entries.push_back(describe(model, answer, source, file.first_index() + done));
     }
   }

@@ -6,6 +6,7 @@
 
 #include "base/file.h"
 #include "base/floats.h"
+#include "core/status.h"
 
 namespace libsadapt {
 
@@ -31,7 +32,9 @@ class ShotFile {
   size_t first_index() const { return first_index_; }
 
   // Valid until the next call.
-  const float* shot(size_t index);
+  const float* row(size_t index);
+
+  Shot shot(size_t index) const;
 
  private:
   File file_;
@@ -40,6 +43,7 @@ class ShotFile {
   bool one_spot_;
   std::string source_;
   size_t first_index_ = 0;
+  std::vector<uint8_t> saturated_;
   Floats row_;
 };
 

@@ -68,6 +68,13 @@ def test_a_spot_has_one_answer_without_its_dust(launch, apk_with, unseen, tmp_pa
     assert averaged["novelty"] == pytest.approx(alone["novelty"], rel=1e-3)
 
 
+def test_shots_that_the_instrument_found_saturated_say_so(launch, unseen, tmp_path):
+    marked = write_shots(tmp_path / "a.libs", unseen.wavelength, unseen.rows(0, 3), marks=b"\0\1\0")
+    app = launch()
+    app.choose("files", marked)
+    assert [answer["status"] for answer in app.answers()] == ["ok", "saturated", "ok"]
+
+
 def test_unusable_files_are_refused_with_the_cause(launch, shots, unseen, tmp_path):
     whole = shots("whole.libs", slice(2)).read_bytes()
     contents = {

@@ -109,9 +109,11 @@ def write_text(path, wavelength, intensity):
     return _aged(path, "".join(f"{nm!r}\t{counts!r}\n" for nm, counts in rows).encode())
 
 
-def write_shots(path, wavelength, rows, one_spot=False):
-    header = b"LIBSSHOT" + struct.pack("<4I", 1, one_spot, len(wavelength), len(rows))
-    return _aged(path, header + wavelength.astype("<f8").tobytes() + rows.astype("<f4").tobytes())
+def write_shots(path, wavelength, rows, one_spot=False, marks=b""):
+    flags = one_spot + 4 * bool(marks)
+    header = b"LIBSSHOT" + struct.pack("<4I", 1, flags, len(wavelength), len(rows))
+    numbers = wavelength.astype("<f8").tobytes() + rows.astype("<f4").tobytes()
+    return _aged(path, header + numbers + marks)
 
 
 def _aged(path, content):

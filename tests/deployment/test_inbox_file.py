@@ -138,6 +138,14 @@ def test_spots_are_answered_as_predict_answers_them(local, model, unseen, tmp_pa
     np.testing.assert_allclose([float(row["novelty"]) for row in rows], expected.novelty, 1e-5)
 
 
+def test_shots_that_the_instrument_found_saturated_say_so(deployment, inbox, unseen, tmp_path):
+    rows = unseen.rows(0, 3)
+    (inbox / "0.libs").write_bytes(as_documented(unseen.wavelength, rows, flags=4) + b"\0\1\0")
+    deployment.submit(Spectra(rows, unseen.wavelength, shot=[0, 0, 1], saturated=[1, 0, 1]))
+    statuses = [row["status"] for row in pulled(deployment, tmp_path)]
+    assert statuses == ["ok", "saturated", "ok", "saturated", "ok", "saturated"]
+
+
 @given(st.lists(st.tuples(st.sampled_from("ab"), st.integers(0, 4)), min_size=1))
 def test_every_row_is_written_once_with_its_origin_and_its_spot(runs):
     rows = [(name, shot) for name, shots in runs for shot in (range(shots) if shots else [-1])]

@@ -11,7 +11,7 @@ from libsadapt.spectra import Spectra
 HEADER = struct.Struct("<8s4I")
 ORIGIN = struct.Struct("<I1020s")
 FORMAT = 1
-ONE_SPOT, HAS_ORIGIN = 1, 2
+ONE_SPOT, HAS_ORIGIN, HAS_MARKS = 1, 2, 4
 FILE_BYTES = 4 << 20
 MOST_SHOTS = 100_000
 
@@ -30,12 +30,16 @@ def inbox_files(spectra: Spectra) -> Iterator[tuple[int, bytes]]:
         for first in range(start, stop, size):
             rows = spectra.rows(first, min(first + size, stop))
             flags = HAS_ORIGIN | (ONE_SPOT if shot[first] == 0 else 0)
+            marks = b""
+            if spectra.saturated is not None:
+                flags, marks = flags | HAS_MARKS, spectra.saturated[first:][: len(rows)].tobytes()
             # The end of a path says more than its beginning.
             name = str(source[first]).encode(errors="backslashreplace")[4 - ORIGIN.size :]
             parts = [
                 HEADER.pack(b"LIBSSHOT", FORMAT, flags, rows.shape[1], len(rows)),
                 spectra.wavelength.astype("<f8").tobytes(),
                 rows.astype("<f4").tobytes(),
+                marks,
                 ORIGIN.pack(index[first], name),
             ]
             yield len(rows), b"".join(parts)

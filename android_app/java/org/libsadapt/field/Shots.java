@@ -36,10 +36,14 @@ final class Shots {
   JSONObject next() throws IOException, JSONException {
     int fit = Math.max(1, Math.min(FRAME_ROWS, FRAME_BYTES / (4 * file.channels)));
     int first = row, count = Math.min(fit, end - first);
-    JSONArray positions = new JSONArray();
-    for (; row < first + count; row++) positions.put(file.oneSpot ? row : -1);
+    JSONArray positions = new JSONArray(), saturated = new JSONArray();
+    for (; row < first + count; row++) {
+      positions.put(file.oneSpot ? row : -1);
+      saturated.put(file.isSaturated(row) ? 1 : 0);
+    }
     boolean asSpot = request.optBoolean("spot");
     request.put("shots", positions)
+        .put("saturated", saturated)
         .put("index", asSpot ? 0 : first)
         .put("more", asSpot && hasNext());
     return session.ask(request, file.rows(first, count));

@@ -15,7 +15,7 @@ public final class ShotFile implements Closeable {
   static final int MOST_CHANNELS = 524_288;
   private static final byte[] MAGIC = "LIBSSHOT".getBytes(UTF_8);
   private static final int FORMAT = 1, HEADER_BYTES = 24, MOST_SHOTS = 100_000;
-  private static final int ONE_SPOT = 1, HAS_ORIGIN = 2, ORIGIN_BYTES = 1024;
+  private static final int ONE_SPOT = 1, HAS_ORIGIN = 2, HAS_MARKS = 4, ORIGIN_BYTES = 1024;
 
   public final int channels, shots;
   /** Whether the rows are successive shots at one spot. */
@@ -27,6 +27,7 @@ public final class ShotFile implements Closeable {
   public final long firstIndex;
 
   private final RandomAccessFile file;
+  private final byte[] marks;
 
   /** Checks the header against the file's size before it allocates anything. */
   public ShotFile(File path) throws IOException {
@@ -37,17 +38,20 @@ public final class ShotFile implements Closeable {
       ByteBuffer header = numbers(read(MAGIC.length, HEADER_BYTES - MAGIC.length));
       int format = header.getInt(), flags = header.getInt();
       require(
-          format == FORMAT && (flags & ~(ONE_SPOT | HAS_ORIGIN)) == 0, "it is in a newer format");
+          format == FORMAT && (flags & ~(ONE_SPOT | HAS_ORIGIN | HAS_MARKS)) == 0, "it is in a newer format");
       oneSpot = (flags & ONE_SPOT) != 0;
       channels = header.getInt();
       shots = header.getInt();
       require(channels >= 2 && channels <= MOST_CHANNELS, "it must have 2 to 524,288 channels");
       require(shots >= 1 && shots <= MOST_SHOTS, "it must have 1 to 100,000 shots");
       int originBytes = (flags & HAS_ORIGIN) != 0 ? ORIGIN_BYTES : 0;
-      require(file.length() >= offsetOf(shots) + originBytes, "it is shorter than its header says");
-      require(file.length() == offsetOf(shots) + originBytes, "it is longer than its header says");
+      int markBytes = (flags & HAS_MARKS) != 0 ? shots : 0;
+      long marksEnd = offsetOf(shots) + markBytes;
+      require(file.length() >= marksEnd + originBytes, "it is shorter than its header says");
+      require(file.length() == marksEnd + originBytes, "it is longer than its header says");
       axis = read(HEADER_BYTES, 8 * channels);
-      byte[] origin = Arrays.copyOf(read(offsetOf(shots), originBytes), ORIGIN_BYTES);
+      marks = Arrays.copyOf(read(offsetOf(shots), markBytes), shots);
+      byte[] origin = Arrays.copyOf(read(marksEnd, originBytes), ORIGIN_BYTES);
       firstIndex = numbers(origin).getInt() & 0xffffffffL;
       source = new String(origin, 4, ORIGIN_BYTES - 4, UTF_8).split("\0", 2)[0];
     } catch (IOException error) {
@@ -75,6 +79,11 @@ public final class ShotFile implements Closeable {
   /** f32 intensities, as the protocol sends them. */
   public byte[] rows(int first, int count) throws IOException {
     return read(offsetOf(first), 4 * channels * count);
+  }
+
+  /** Whether the instrument says that a shot clipped. */
+  public boolean isSaturated(int row) {
+    return marks[row] != 0;
   }
 
   /** A view of an axis or of rows, to take their numbers from. */
