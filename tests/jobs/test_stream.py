@@ -1,4 +1,6 @@
 import json
+import pickle
+import tracemalloc
 from dataclasses import replace
 
 import numpy as np
@@ -30,6 +32,30 @@ def test_each_chunk_is_answered_before_it_is_learned_from(model, unseen, tmp_pat
     assert summary["oxides"]["SiO2"]["frozen_rmse"] == pytest.approx(np.sqrt(np.mean(error**2)))
     files = {file.name for file in tmp_path.iterdir()}
     assert files == {"notes.txt", "predictions.csv", "summary.json", "report.html"}
+
+
+def test_memory_does_not_grow_with_the_stream(model, unseen, tmp_path):
+    def peak(count):
+        spectra = unseen.take(np.arange(count) % len(unseen))
+        tracemalloc.start()
+        libsadapt.stream(model, spectra, out=tmp_path, adapt="none")
+        most = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        return most
+
+    # One answer, as the runtime sends it, is 184 bytes.
+    assert (peak(12_000) - peak(3000)) / 9000 < 20
+
+
+def test_a_result_is_whole_across_stretches_and_processes(model, unseen):
+    spectra = unseen.take(np.arange(1300) % len(unseen))
+    parts = spectra.take(slice(450)), spectra.take(slice(450, None))
+    result = pickle.loads(pickle.dumps(libsadapt.stream(model, *parts, adapt="none", chunk=700)))
+    expected = libsadapt.predict(model, spectra)
+    assert np.array_equal(result.answers.content, expected.content)
+    assert np.array_equal(result.true_label, spectra.label)
+    right = expected.label == spectra.label
+    assert [c.accuracy for c in result.summary.chunks] == [right[:700].mean(), right[700:].mean()]
 
 
 def test_a_streams_labels_never_reach_the_device(model, unseen, monkeypatch):

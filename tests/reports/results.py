@@ -13,6 +13,7 @@ from libsadapt.streaming.result import (
     FeatureSample,
     OxideScore,
     StreamResult,
+    Stretch,
     Summary,
 )
 
@@ -75,10 +76,7 @@ def stream_result(classes=("basalt", "granite", "shale"), spectra=120, chunk=40,
     return StreamResult(
         summary,
         tuple(classes),
-        adapted,
-        frozen,
-        names[kind],
-        stream.composition,
+        [Stretch(adapted, frozen, names[kind], stream.composition)],
         tuple(Example(k, stream.wavelength, stream.rows(k, k + 1)[0]) for k in (0, spectra - 1)),
         FeatureSample(lltm, names[lltm_kind], met, row),
     )

@@ -9,6 +9,7 @@ import pytest
 import libsadapt
 from libsadapt.reports.stream_report import write_stream_report
 from libsadapt.streaming.answers import Answers
+from libsadapt.streaming.result import Stretch
 from tests.reports.results import stream_result
 
 
@@ -34,7 +35,8 @@ def cells(place):
 def unscored(result):
     chunks = [replace(c, accuracy=None, frozen_accuracy=None) for c in result.summary.chunks]
     summary = replace(result.summary, accuracy=None, frozen_accuracy=None, oxides={}, chunks=chunks)
-    return replace(result, summary=summary, true_label=None, true_content=None)
+    stretches = [replace(s, true_label=None, true_content=None) for s in result.stretches]
+    return replace(result, summary=summary, stretches=stretches)
 
 
 def test_a_real_run_shows_its_own_figures(model, unseen, tab, tmp_path):
@@ -72,8 +74,9 @@ def test_without_a_classifier_or_oxides_those_parts_are_left_out(show):
     result = unscored(stream_result())
     full = result.answers
     bare = Answers(full.source, full.index, full.status, full.generation)
+    stretches = [Stretch(bare, bare, None, None)]
     summary = replace(result.summary, adapt="none", decisions=[], novel_share=None, step_us=None)
-    result = replace(result, summary=summary, classes=(), answers=bare, frozen=bare, features=None)
+    result = replace(result, summary=summary, classes=(), stretches=stretches, features=None)
     assert show(result).locator("h2").all_text_contents() == ["Spectra"]
 
 
@@ -90,9 +93,10 @@ def test_many_classes_give_a_list_of_mistakes(show):
 
 def test_strangers_and_unanswered_spectra_are_accounted_for(show):
     result = stream_result()
-    result.true_label[10:20] = "slag"
-    result.answers.label[:4] = ""
-    result.answers.novel[10:20] = np.arange(10) < 7
+    [stretch] = result.stretches
+    stretch.true_label[10:20] = "slag"
+    stretch.answers.label[:4] = ""
+    stretch.answers.novel[10:20] = np.arange(10) < 7
     tab = show(result)
     matrix = figure(tab, "Confusion, adapted")
     assert matrix.locator("tbody th").last.text_content() == "slag"
@@ -100,6 +104,17 @@ def test_strangers_and_unanswered_spectra_are_accounted_for(show):
     assert cells(matrix)[0][-1] == "10"
     name, count, _, flagged = cells(figure(tab, "Flagged as novel"))[1]
     assert (name, count, flagged) == ("untrained", "10", "70.0%")
+
+
+@pytest.mark.parametrize("made", [stream_result, lambda: unscored(stream_result())])
+def test_the_page_is_the_same_however_the_stream_is_cut(made, tmp_path):
+    whole = made()
+    cut = replace(
+        whole, stretches=[whole.at(rows) for rows in np.split(np.arange(120), [1, 7, 93])]
+    )
+    write_stream_report(whole, tmp_path / "whole.html")
+    write_stream_report(cut, tmp_path / "cut.html")
+    assert (tmp_path / "whole.html").read_bytes() == (tmp_path / "cut.html").read_bytes()
 
 
 def test_the_report_imports_nothing_heavy():

@@ -55,7 +55,7 @@ def stream(
         )
     if out is not None:
         with staged_folder(Path(out), merge=True) as folder:
-            write_answers(result.answers, folder / "predictions.csv")
+            write_answers((s.answers for s in result.stretches), folder / "predictions.csv")
             (folder / "summary.json").write_text(
                 json.dumps(asdict(result.summary), indent=1) + "\n"
             )

@@ -4,7 +4,6 @@ from collections import Counter
 
 import numpy as np
 
-from libsadapt.arrays import Names
 from libsadapt.reports.page import Matrix, Table, percent
 
 MOST_CLASSES = 30
@@ -13,11 +12,17 @@ MOST_MISTAKES = 40
 NO_ANSWER = "(no answer)"
 
 
-def confusion(title: str, truth: Names, answer: Names, classes: tuple[str, ...]) -> Matrix | Table:
-    """A matrix, or the commonest mistakes where there are too many classes for one."""
-    pairs = Counter(zip(truth.tolist(), answer.tolist(), strict=True))
+def confusion(
+    title: str, pairs: Counter[tuple[str, str]], classes: tuple[str, ...]
+) -> Matrix | Table:
+    """A matrix, or the commonest mistakes where there are too many classes for one.
+
+    `pairs` counts each true material with each answer.
+    """
     pairs = Counter({(true, named or NO_ANSWER): n for (true, named), n in pairs.items() if true})
-    met = Counter(truth[truth != ""].tolist())
+    met: Counter[str] = Counter()
+    for (true, _), n in pairs.items():
+        met[true] += n
     if len(classes) > MOST_CLASSES:
         mistakes = [(pair, n) for pair, n in pairs.most_common() if pair[0] != pair[1]]
         listed = [

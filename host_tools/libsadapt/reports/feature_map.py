@@ -14,7 +14,7 @@ RIDGE = 0.1
 
 
 def feature_maps(features: FeatureSample, classes: tuple[str, ...], answer: Names) -> list[Plot]:
-    """LLTM by class, and the stream over it by `answer`, which has a row for each spectrum."""
+    """LLTM by class, and the stream over it by `answer`, which has a name for each of its rows."""
     if not len(features.lltm):
         return []
     project = _plane(features.lltm, np.unique(features.lltm_label, return_inverse=True)[1])
@@ -29,7 +29,7 @@ def feature_maps(features: FeatureSample, classes: tuple[str, ...], answer: Name
         labels = [Label(name, *np.median(own, axis=0))] if len(own) else []
         names += labels if len(classes) <= MOST_NAMED else []
         known.append(Series(name, own[:, 0], own[:, 1], colour=colour))
-        chosen = answer[features.stream_row] == name
+        chosen = answer == name
         notes = [f"{name}, spectrum {row:,}" for row in features.stream_row[chosen]]
         met.append(Series(name, stream[chosen, 0], stream[chosen, 1], colour=colour, notes=notes))
     titles = Series("", [], [], labels=names)

@@ -2,23 +2,47 @@
 
 import numpy as np
 
+from libsadapt.arrays import Indices
 from libsadapt.reports.page import Block, Table, number, percent
 from libsadapt.reports.plots import Series, scatter
-from libsadapt.streaming.result import StreamResult
+from libsadapt.streaming.result import StreamResult, Stretch
 
 MOST_POINTS = 300
+# More than are drawn, since some oxides may be known for only a few.
+SAMPLE = 1000
+
+
+def _sampled_rows(result: StreamResult) -> Indices:
+    """An even sample of the spectra with a known content, or of all if there is none."""
+    known = sum(len(_known_rows(stretch)) for stretch in result.stretches)
+    if not known:
+        return np.arange(0, result.summary.spectra, result.summary.spectra // SAMPLE + 1)
+    stride, start, seen, chosen = known // SAMPLE + 1, 0, 0, []
+    for stretch in result.stretches:
+        rows = _known_rows(stretch)
+        chosen += (start + rows[-seen % stride :: stride]).tolist()
+        start, seen = start + len(stretch.answers), seen + len(rows)
+    return np.array(chosen)
+
+
+def _known_rows(stretch: Stretch) -> Indices:
+    if stretch.true_content is None:
+        return np.arange(0)
+    return np.flatnonzero(np.isfinite(stretch.true_content).any(axis=1))
 
 
 def oxide_blocks(result: StreamResult) -> list[Block]:
     """Errors and coverage where the contents are known, and each oxide along the stream if not."""
-    answers, frozen, truth = result.answers, result.frozen, result.true_content
+    places = _sampled_rows(result)
+    sample = result.at(places)
+    answers, frozen, truth = sample.answers, sample.frozen, sample.true_content
     if answers.content is None or frozen.content is None:
         return []
     adapting = result.summary.adapt != "none"
     plots: list[Block] = []
     for k, oxide in enumerate(answers.oxides):
         known = truth is not None and bool(np.isfinite(truth[:, k]).any())
-        x = truth[:, k] if truth is not None and known else np.arange(len(answers))
+        x = truth[:, k] if truth is not None and known else places
         rows = np.flatnonzero(np.isfinite(x) & np.isfinite(answers.content[:, k]))
         rows = rows[:: len(rows) // MOST_POINTS + 1]
         series = [Series("frozen", x[rows], frozen.content[rows, k], colour=1)]

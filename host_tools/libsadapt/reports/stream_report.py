@@ -21,7 +21,8 @@ from libsadapt.reports.page import (
     percent,
     write_page,
 )
-from libsadapt.reports.plots import Plot, Series, Size, boxes, curves, spectrum
+from libsadapt.reports.plots import Plot, Series, Size, curves, spectrum
+from libsadapt.reports.stream_novelty import flagged, novelty_blocks
 from libsadapt.reports.stream_oxides import oxide_blocks
 from libsadapt.streaming.answers import Answers
 from libsadapt.streaming.result import StreamResult, Summary
@@ -42,7 +43,7 @@ def write_stream_report(result: StreamResult, path: str | Path) -> None:
         Section("Materials", _materials(result)),
         Section("Feature map", _feature_map(result)),
         Section("Oxides", oxide_blocks(result)),
-        Section("Novelty", _novelty(result)),
+        Section("Novelty", novelty_blocks(result)),
         Section("Spectra", _spectra(result)),
     ]
     write_page(Page("Stream report", subtitle, sections, _tiles(summary), summary.simulated), path)
@@ -87,14 +88,6 @@ def _along_the_stream(result: StreamResult) -> list[Block]:
             caption=caption,
         )
 
-    def by_chunk(column: Callable[[Answers], Array | None]) -> list[Array]:
-        columns = (column(answers) for answers in (result.answers, result.frozen))
-        return [
-            np.array([_mean(values[chunk.start : chunk.stop]) for chunk in chunks])
-            for values in columns
-            if values is not None
-        ]
-
     blocks: list[Block] = []
     if summary.decisions and (drift := summary.decisions[-1].drift):
         blocks.append(Text(f"The instrument's drift at the end: {drift}."))
@@ -107,22 +100,29 @@ def _along_the_stream(result: StreamResult) -> list[Block]:
         blocks.append(
             Text("No spectrum is labelled with a trained class, so there is no accuracy.")
         )
-    if confidence := by_chunk(lambda answers: answers.confidence):
+    if confidence := _by_chunk(result, lambda answers: answers.confidence):
         blocks.append(plot("Mean confidence", confidence, "half"))
-    if novel := by_chunk(_flagged):
+    if novel := _by_chunk(result, flagged):
         blocks.append(plot("Spectra flagged as novel", novel, "half"))
     return blocks
 
 
-def _flagged(answers: Answers) -> Array | None:
-    if answers.novel is None or answers.novelty is None:
-        return None
-    return np.where(np.isnan(answers.novelty), np.nan, answers.novel)
-
-
-def _mean(values: Array) -> float:
-    finite = values[np.isfinite(values)]
-    return float(finite.mean()) if len(finite) else np.nan
+def _by_chunk(result: StreamResult, column: Callable[[Answers], Array | None]) -> list[Array]:
+    """A column's mean in each chunk, adapted and frozen. Nothing if the model lacks it."""
+    chunks = result.summary.chunks
+    ends = np.array([chunk.stop for chunk in chunks])
+    totals, counts = np.zeros((2, 2, len(chunks)))
+    start = 0
+    for stretch in result.stretches:
+        for side, answers in enumerate((stretch.answers, stretch.frozen)):
+            if (values := column(answers)) is None:
+                return []
+            rows = np.flatnonzero(np.isfinite(values))
+            chunk = np.searchsorted(ends, start + rows, side="right")
+            np.add.at(totals[side], chunk, values[rows])
+            np.add.at(counts[side], chunk, 1)
+        start += len(stretch.answers)
+    return list(totals / np.where(counts, counts, np.nan))
 
 
 def _adaptation(summary: Summary) -> list[Block]:
@@ -148,62 +148,43 @@ def _adaptation(summary: Summary) -> list[Block]:
 
 
 def _materials(result: StreamResult) -> list[Block]:
-    adapted, frozen, truth = result.answers.label, result.frozen.label, result.true_label
-    if adapted is None or frozen is None:
-        return []
-    named = {"Adapted": adapted, "Frozen": frozen}
+    pairs: dict[str, Counter[tuple[str, str]]] = {"Adapted": Counter(), "Frozen": Counter()}
+    for stretch in result.stretches:
+        truth = stretch.true_label
+        for counts, answers in zip(pairs.values(), (stretch.answers, stretch.frozen), strict=True):
+            if answers.label is None:
+                return []
+            true = [""] * len(answers) if truth is None else truth.tolist()
+            counts.update(zip(true, answers.label.tolist(), strict=True))
     if result.summary.adapt == "none":
-        del named["Adapted"]
-    if truth is not None and (truth != "").any():
+        del pairs["Adapted"]
+    if any(true for true, _ in pairs["Frozen"]):
         return [
-            confusion(f"Confusion, {which.lower()}", truth, labels, result.classes)
-            for which, labels in named.items()
+            confusion(f"Confusion, {which.lower()}", counts, result.classes)
+            for which, counts in pairs.items()
         ]
-    counts = [Counter(labels.tolist()) for labels in named.values()]
-    order = sorted(result.classes, key=lambda name: -counts[0][name])
-    rows = [(name, *(f"{count[name]:,}" for count in counts)) for name in order]
-    return [Table("Spectra named as each material", ("Material", *named), rows)]
+    columns = list(pairs.values())
+    order = sorted(result.classes, key=lambda name: -columns[0]["", name])
+    rows = [(name, *(f"{column['', name]:,}" for column in columns)) for name in order]
+    return [Table("Spectra named as each material", ("Material", *pairs), rows)]
 
 
 def _feature_map(result: StreamResult) -> list[Plot]:
-    if result.features is None or result.answers.label is None:
+    if result.features is None:
         return []
-    return feature_maps(result.features, result.classes, result.answers.label)
-
-
-def _novelty(result: StreamResult) -> list[Block]:
-    novelty, truth = result.answers.novelty, result.true_label
-    adapted, frozen = _flagged(result.answers), _flagged(result.frozen)
-    if novelty is None or adapted is None or frozen is None:
-        return []
-    groups = {"all spectra": np.ones(len(novelty), bool)}
-    if truth is not None and result.classes:
-        trained, blank = np.isin(truth, result.classes), truth == ""
-        groups = {"trained classes": trained, "untrained": ~trained & ~blank, "unlabelled": blank}
-    groups = {name: rows for name, rows in groups.items() if rows.any()}
-    flags = {"Flagged, frozen": frozen}
-    if result.summary.adapt != "none":
-        flags["Flagged, adapted"] = adapted
-    shares = [
-        (name, f"{rows.sum():,}", *(percent(_mean(flag[rows])) for flag in flags.values()))
-        for name, rows in groups.items()
-    ]
-    scores = {name: novelty[rows] for name, rows in groups.items()}
-    caption = "Median, quartiles, and 5th and 95th percentiles. Higher is stranger."
-    return [
-        boxes("Novelty", scores, "Score", caption=caption),
-        Table("Flagged as novel", ("Spectra of", "Count", *flags), shares, wide=False),
-    ]
+    label = result.at(result.features.stream_row).answers.label
+    return [] if label is None else feature_maps(result.features, result.classes, label)
 
 
 def _spectra(result: StreamResult) -> list[Block]:
-    answers, series = result.answers, []
+    answers = result.at(np.array([example.row for example in result.examples], int)).answers
+    series = []
     for place, example in enumerate(result.examples):
         name = f"spectrum {example.row:,}"
-        if answers.label is not None and answers.label[example.row]:
-            name += f": named {answers.label[example.row]}"
-        if answers.status[example.row] != "ok":
-            name += f" ({answers.status[example.row]})"
+        if answers.label is not None and answers.label[place]:
+            name += f": named {answers.label[place]}"
+        if answers.status[place] != "ok":
+            name += f" ({answers.status[place]})"
         labels = [line.label() for line in name_lines(example.wavelength, example.intensity)]
         axis, counts = example.wavelength, example.intensity
         series.append(Series(name, axis, counts, labels=labels, hidden=place > 0))

@@ -2,6 +2,7 @@
 
 import csv
 import re
+from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
@@ -9,7 +10,7 @@ import numpy as np
 from libsadapt.arrays import Array
 from libsadapt.streaming.answers import Answers
 
-BLOCK_ROWS = 4096
+BLOCK_ROWS = 500
 FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
 NUMBER = re.compile(r"-?\d+(\.\d+)?")
 
@@ -52,15 +53,17 @@ def _columns(answers: Answers, spreads: bool) -> dict[str, Array]:
     return columns
 
 
-def write_answers(answers: Answers, path: Path, *, spreads: bool = False) -> None:
+def write_answers(runs: Iterable[Answers], path: Path, *, spreads: bool = False) -> None:
     """Write a row for each answer. What a row lacks is left empty.
 
     With `spreads`, each oxide also gets its model and data standard deviations.
     """
-    columns = _columns(answers, spreads)
     with path.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file:
         writer = csv.writer(file)
-        writer.writerow(map(as_text, columns))
-        for start in range(0, len(answers), BLOCK_ROWS):
-            block = (_cells(values[start : start + BLOCK_ROWS]) for values in columns.values())
-            writer.writerows(zip(*block, strict=True))
+        for place, answers in enumerate(runs):
+            columns = _columns(answers, spreads)
+            if place == 0:
+                writer.writerow(map(as_text, columns))
+            for start in range(0, len(answers), BLOCK_ROWS):
+                block = (_cells(values[start : start + BLOCK_ROWS]) for values in columns.values())
+                writer.writerows(zip(*block, strict=True))

@@ -51,11 +51,10 @@ def predict(
         opened.evaluation(bundle.path, ["--adapt", "none"]) as process,
         progress(f"Answering {len(feed):,} spectra on {opened.name}", len(feed)) as advance,
     ):
-        feed.send(Session(process, opened.name), len(feed), advance)
-    answers = feed.answers()
+        answers = feed.send(Session(process, opened.name), range(len(feed)), advance).answers
     if out is not None:
         with staged_file(Path(out)) as staged:
-            write_answers(answers, staged, spreads=spreads)
+            write_answers([answers], staged, spreads=spreads)
     return answers
 
 

@@ -1,34 +1,39 @@
 """Test on a chunk, then retrain: the evaluation of Bhardwaj and Gokhale."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import fields
 from typing import Literal
 
 import numpy as np
 
-from libsadapt.arrays import Floats, Names
+from libsadapt.arrays import Floats
 from libsadapt.bundle import Bundle
 from libsadapt.devices.device import Device
 from libsadapt.devices.protocol import Fields
 from libsadapt.devices.session import Session
 from libsadapt.errors import InputError
 from libsadapt.progress import progress
-from libsadapt.reading.labels.columns import class_key
 from libsadapt.spectra import Spectra
-from libsadapt.streaming.feed import FEATURE_SAMPLE, FEATURES, Feed
+from libsadapt.streaming.feed import FEATURES, Feed
 from libsadapt.streaming.result import (
     Chunk,
     Decision,
     Example,
     FeatureSample,
     StreamResult,
+    Stretch,
     Summary,
 )
-from libsadapt.streaming.scores import accuracy, mean_or_none, oxide_scores
+from libsadapt.streaming.scores import Mean, hits, oxide_scores
+from libsadapt.streaming.spool import Spool
+from libsadapt.streaming.truth import Truth
 
 Adapt = Literal["guarded", "dann", "none"]
 PAPER_CHUNK = 2500
+STRETCH = 500
 EXAMPLES = 4
+FEATURE_SAMPLE = 1500
 
 
 def run_prequential(
@@ -46,80 +51,100 @@ def run_prequential(
     if chunk < 1:
         raise InputError("a chunk must hold at least one spectrum")
     feed = Feed(bundle, sets, per_spot, compare=True)
+    record = _Record(feed)
     options = ["--adapt", adapt, "--seed", str(seed)]
     if ustm is not None:
         options += ["--ustm", str(ustm)]
     with device.evaluation(bundle.path, options) as process:
         session = Session(process, device.name)
         with progress(f"Streaming {len(feed):,} spectra on {device.name}", len(feed)) as advance:
-            for _ in range(0, len(feed), chunk):
-                feed.send(session, chunk, advance)
+            for run in _pieces(range(len(feed)), chunk):
+                record.answer_chunk(session, run, advance)
                 if adapt != "none":
-                    feed.decisions.append(session.adapt())
+                    record.note([session.adapt()])
         status = session.status()
-    return _result(feed, status, device.name, chunk)
+    return record.result(status, device.name, chunk)
 
 
-def _result(feed: Feed, status: Fields, device: str, chunk: int) -> StreamResult:
-    answers, frozen, classes = feed.answers(), feed.answers(frozen=True), feed.bundle.classes
-    label, content = _true_label(feed), _true_content(feed)
-    chunks = []
-    for start in range(0, len(feed), chunk):
-        rows = slice(start, min(start + chunk, len(feed)))
-        both = (accuracy(answers, label, classes, rows), accuracy(frozen, label, classes, rows))
-        chunks.append(Chunk(start, rows.stop, *both, int(answers.generation[rows.stop - 1])))
-    statuses, counts = np.unique(answers.status, return_counts=True)
-    summary = Summary(
-        model=str(feed.bundle.path),
-        device=device,
-        adapt=status["adapt"],
-        chunk=chunk,
-        ustm=status["ustm"],
-        simulated=any(spectra.simulated for spectra in feed.sets),
-        spectra=len(feed),
-        accuracy=accuracy(answers, label, classes),
-        frozen_accuracy=accuracy(frozen, label, classes),
-        novel_share=None if answers.novel is None else mean_or_none(answers.novel),
-        statuses=dict(zip(statuses.tolist(), counts.tolist(), strict=True)),
-        oxides=oxide_scores(answers, frozen, content),
-        generation=status["generation"],
-        step_us=status["step_us"],
-        spectrum_us=status["spectrum_us"],
-        peak_rss_mb=status["peak_rss_mb"],
-        anonymous_rss_mb=status["anonymous_rss_mb"],
-        chunks=chunks,
-        decisions=[Decision(*(d[f.name] for f in fields(Decision))) for d in feed.decisions],
-    )
-    return StreamResult(
-        summary, classes, answers, frozen, label, content, _examples(feed), _features(feed)
-    )
+def _pieces(run: range, size: int) -> Iterator[range]:
+    return (run[start : start + size] for start in range(0, len(run), size))
 
 
-def _true_label(feed: Feed) -> Names | None:
-    if all(spectra.label is None for spectra in feed.sets):
-        return None
-    given = feed.column(lambda s: np.full(len(s), "") if s.label is None else s.label)
-    # Basalt on another day's sheet is the model's basalt, and must be scored.
-    classes = feed.bundle.classes
-    trained = {class_key(name): name for name in classes}
-    names, which = np.unique(given, return_inverse=True)
-    spelled = [n if n in classes else trained.get(class_key(n), n) for n in names.tolist()]
-    return np.array(spelled)[which]
+class _Record:
+    """Running scores and bounded samples. The answers themselves go to disk."""
 
+    def __init__(self, feed: Feed) -> None:
+        self._feed, self._truth, self._classes = feed, Truth(feed), feed.bundle.classes
+        self._stretches: Spool[Stretch] = Spool()
+        self._chunks: list[Chunk] = []
+        self._decisions: list[Decision] = []
+        self._accuracy, self._frozen_accuracy, self._novel = Mean(), Mean(), Mean()
+        self._statuses: Counter[str] = Counter()
+        self._stride = -(-len(feed) // FEATURE_SAMPLE)
+        self._features: list[Floats] = []
 
-def _true_content(feed: Feed) -> Floats | None:
-    oxides = feed.bundle.oxides
-    if not any(oxide in spectra.oxides for spectra in feed.sets for oxide in oxides):
-        return None
+    def note(self, decisions: list[Fields]) -> None:
+        self._decisions += [Decision(*(d[f.name] for f in fields(Decision))) for d in decisions]
 
-    def in_model_order(spectra: Spectra) -> Floats:
-        content = np.full((len(spectra), len(oxides)), np.nan, np.float32)
-        for k, oxide in enumerate(oxides):
-            if spectra.composition is not None and oxide in spectra.oxides:
-                content[:, k] = spectra.composition[:, spectra.oxides.index(oxide)]
-        return content
+    def answer_chunk(self, session: Session, run: range, advance: Callable[[int], None]) -> None:
+        accuracy, frozen_accuracy = Mean(), Mean()
+        for piece in _pieces(run, STRETCH):
+            reply, label = self._feed.send(session, piece, advance), self._truth.label(piece)
+            answers, frozen = reply.answers, reply.frozen
+            assert frozen is not None
+            self._stretches.append(Stretch(answers, frozen, label, self._truth.content(piece)))
+            self.note(reply.decisions)
+            for mean in (accuracy, self._accuracy):
+                mean.add(hits(answers, label, self._classes))
+            for mean in (frozen_accuracy, self._frozen_accuracy):
+                mean.add(hits(frozen, label, self._classes))
+            self._novel.add(answers.novel)
+            self._statuses.update(answers.status.tolist())
+            if len(sampled := reply.features[-piece.start % self._stride :: self._stride]):
+                self._features.append(sampled.copy())
+        generation = int(answers.generation[-1])
+        self._chunks.append(
+            Chunk(run.start, run.stop, accuracy.value, frozen_accuracy.value, generation)
+        )
 
-    return feed.column(in_model_order)
+    def result(self, status: Fields, device: str, chunk: int) -> StreamResult:
+        feed = self._feed
+        summary = Summary(
+            model=str(feed.bundle.path),
+            device=device,
+            adapt=status["adapt"],
+            chunk=chunk,
+            ustm=status["ustm"],
+            simulated=any(spectra.simulated for spectra in feed.sets),
+            spectra=len(feed),
+            accuracy=self._accuracy.value,
+            frozen_accuracy=self._frozen_accuracy.value,
+            novel_share=self._novel.value,
+            statuses=dict(sorted(self._statuses.items())),
+            oxides=oxide_scores(self._stretches, feed.bundle.oxides),
+            generation=status["generation"],
+            step_us=status["step_us"],
+            spectrum_us=status["spectrum_us"],
+            peak_rss_mb=status["peak_rss_mb"],
+            anonymous_rss_mb=status["anonymous_rss_mb"],
+            chunks=self._chunks,
+            decisions=self._decisions,
+        )
+        features = self._feature_sample() if self._classes else None
+        return StreamResult(summary, self._classes, self._stretches, _examples(feed), features)
+
+    def _feature_sample(self) -> FeatureSample:
+        bundle = self._feed.bundle
+        labels = bundle.array("lltm_labels.i32")
+        known = slice(None, None, -(-len(labels) // FEATURE_SAMPLE))
+        stream = np.concatenate(self._features)
+        answered = np.isfinite(stream).all(axis=1)
+        return FeatureSample(
+            lltm=np.array(bundle.array("lltm_features.f32").reshape(-1, FEATURES)[known]),
+            lltm_label=np.array(self._classes)[labels[known]],
+            stream=stream[answered],
+            stream_row=np.flatnonzero(answered) * self._stride,
+        )
 
 
 def _examples(feed: Feed) -> tuple[Example, ...]:
@@ -128,18 +153,3 @@ def _examples(feed: Feed) -> tuple[Example, ...]:
         spectra, row = feed.locate(answer)
         examples.append(Example(answer, spectra.wavelength, spectra.rows(row, row + 1)[0]))
     return tuple(examples)
-
-
-def _features(feed: Feed) -> FeatureSample | None:
-    if not feed.bundle.classes:
-        return None
-    labels = feed.bundle.array("lltm_labels.i32")
-    known = slice(None, None, -(-len(labels) // FEATURE_SAMPLE))
-    stream = np.concatenate(feed.features)
-    answered = np.isfinite(stream).all(axis=1)
-    return FeatureSample(
-        lltm=np.array(feed.bundle.array("lltm_features.f32").reshape(-1, FEATURES)[known]),
-        lltm_label=np.array(feed.bundle.classes)[labels[known]],
-        stream=stream[answered],
-        stream_row=np.flatnonzero(answered) * feed.feature_stride,
-    )

@@ -1,8 +1,13 @@
 """What a prequential run found: the report's input."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, fields, replace
+from functools import cached_property
+from typing import Any
 
-from libsadapt.arrays import Doubles, Floats, Indices, Names
+import numpy as np
+
+from libsadapt.arrays import Array, Doubles, Floats, Indices, Names
 from libsadapt.streaming.answers import Answers
 
 
@@ -91,25 +96,85 @@ class FeatureSample:
 
 
 @dataclass(frozen=True, eq=False)
-class StreamResult:
-    """A finished run.
+class Stretch:
+    """Some of a stream's spectra.
 
     Args:
-        summary: the scores.
-        classes: the model's materials; empty without a classifier.
         answers: the adapting model's.
         frozen: generation 0's, for the same spectra.
         true_label: [N], "" where unknown; None if the stream has no labels.
         true_content: [N, K] in the order of `answers.oxides`, NaN where unknown; or None.
+    """
+
+    answers: Answers
+    frozen: Answers
+    true_label: Names | None
+    true_content: Floats | None
+
+
+@dataclass(frozen=True, eq=False)
+class StreamResult:
+    """A finished run. Its answers stay in a temporary file until they are asked for.
+
+    Args:
+        summary: the scores.
+        classes: the model's materials; empty without a classifier.
+        stretches: the whole stream in order, a few hundred spectra at a time.
         examples: a few spectra from along the stream.
         features: None without a classifier.
     """
 
     summary: Summary
     classes: tuple[str, ...]
-    answers: Answers
-    frozen: Answers
-    true_label: Names | None
-    true_content: Floats | None
+    stretches: Iterable[Stretch]
     examples: tuple[Example, ...]
     features: FeatureSample | None
+
+    @cached_property
+    def _whole(self) -> Stretch:
+        whole: Stretch = _joined(list(self.stretches))
+        return whole
+
+    @property
+    def answers(self) -> Answers:
+        """The adapting model's."""
+        return self._whole.answers
+
+    @property
+    def frozen(self) -> Answers:
+        """Generation 0's, for the same spectra."""
+        return self._whole.frozen
+
+    @property
+    def true_label(self) -> Names | None:
+        """As `Stretch` has it, for the whole stream."""
+        return self._whole.true_label
+
+    @property
+    def true_content(self) -> Floats | None:
+        """As `Stretch` has it, for the whole stream."""
+        return self._whole.true_content
+
+    def at(self, rows: Array) -> Stretch:
+        """Only these rows, which must ascend, with no need to hold the rest."""
+        chosen: list[Stretch] = []
+        start = 0
+        for stretch in self.stretches:
+            stop = start + len(stretch.answers)
+            within = rows[(start <= rows) & (rows < stop)] - start
+            if len(within) or not chosen:
+                chosen.append(_joined([stretch], within))
+            start = stop
+        together: Stretch = _joined(chosen)
+        return together
+
+
+def _joined(parts: Sequence[Any], rows: Array | slice = slice(None)) -> Any:
+    """These rows of each of some stretches, answers or arrays, as one."""
+    first = parts[0]
+    if isinstance(first, np.ndarray):
+        return np.concatenate([part[rows] for part in parts])
+    if not isinstance(first, Stretch | Answers):
+        return first
+    names = (field.name for field in fields(first))
+    return replace(first, **{n: _joined([getattr(part, n) for part in parts], rows) for n in names})
