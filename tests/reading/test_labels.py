@@ -119,22 +119,48 @@ def test_a_row_for_each_file(joined, cells):
     assert (spectra.label.tolist(), spectra.sample.tolist()) == (["x", "y"], ["S", "T"])
 
 
-@pytest.mark.parametrize("labels", [("basalt", "shale"), ("rock", "soil"), ("Al", "Cu")])
+@pytest.mark.parametrize(
+    "labels",
+    [("basalt", "shale"), ("rock", "soil"), ("soil", "rock"), ("Al", "Cu"), ("316L", "304")],
+)
 def test_names_and_labels_need_no_headings(joined, labels):
     assert joined([["B 2", labels[1]], ["A-1", labels[0]]]).label.tolist() == list(labels)
 
 
+def test_a_table_with_no_headings_may_have_a_title_blanks_and_spare_rows(joined):
+    table = [["My rocks"], ["C", "x"], ["B 2", ""], ["A-1", "x"]]
+    assert joined(table).label.tolist() == ["x", ""]
+
+
 @pytest.mark.parametrize(
-    "table", [[["A-1", 50.2], ["B 2", 61]], [["sample", "operator"], ["A-1", "x"], ["B 2", "y"]]]
+    "table",
+    [
+        [["A-1", 50.2], ["B 2", 61]],
+        [["A-1", "50.2%"], ["B 2", "<1"]],
+        [["sample", "operator"], ["A-1", "x"], ["B 2", "y"]],
+        [["Probe", "Comments"], ["A-1", "dusty"], ["B 2", "cracked"]],
+    ],
 )
 def test_two_columns_of_something_else_are_not_labels(joined, table):
     with pytest.raises(InputError, match="--label-column"):
         joined(table)
 
 
-def test_a_steels_nitrogen_and_tungsten_are_not_coordinates(joined):
-    table = [["name", "Cr", "N", "W"], ["A-1", 18, 0.1, 2], ["B 2", 4, 0.02, 6]]
-    assert joined(table).oxides == ("Cr", "N", "W")
+@pytest.mark.parametrize("cell", ["1.5%", "1.5 ± 0.2", "15000 ppm", "<3"])
+def test_two_columns_with_an_element_are_contents(joined, cell):
+    spectra = joined([["", "Cu"], ["A-1", cell], ["B 2", cell]])
+    assert spectra.label is None
+    assert_allclose(spectra.composition, [[1.5], [1.5]])
+
+
+@pytest.mark.parametrize("analytes", [("Cr", "N", "W"), ("SiO2", "S", "W")])
+def test_nitrogen_sulphur_and_tungsten_are_not_always_coordinates(joined, analytes):
+    assert joined([["name", *analytes], ["A-1", 18, 0.1, 2], ["B 2", 4, 0.2, 6]]).oxides == analytes
+
+
+def test_coordinates_are_left_out_with_a_notice(joined, said):
+    joined(FORMS["mapped"])
+    assert "left out N, W as coordinates" in said.text
 
 
 def test_headings_of_spectra_are_names(tmp_path):

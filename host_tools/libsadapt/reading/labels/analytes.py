@@ -68,6 +68,12 @@ def is_oxide(heading: str) -> bool:
     return "O" in (formula(heading) or "")[1:]
 
 
+def is_content(cell: str) -> bool:
+    """Whether a cell could stand in an analyte's column."""
+    number = NUMBER_LIKE.fullmatch(_parts(cell)[1])
+    return is_missing(cell) or bool(number or NOT_MEASURED.fullmatch(cell))
+
+
 def read_analyses(columns: list[Column], options: ReadOptions, path: Path) -> Analyses:
     """The analytes among `columns`. Empty ones are left out."""
     chosen = _chosen(columns, options, path)
@@ -82,6 +88,8 @@ def read_analyses(columns: list[Column], options: ReadOptions, path: Path) -> An
         for row in range(len(values)):
             values[row, place], scales[row, place] = _value(column, row, mark, path)
     notices = []
+    if not options.oxides and (places := _positions([column.heading for column in columns])):
+        notices.append(f"left out {listed(sorted(places))} as coordinates; --oxides overrules that")
     if below := sum(_parts(cell)[0] in ("<", "≤") for _, c in chosen for cell in c.cells):
         notices.append(f"values below a detection limit count as half of it ({below:,})")
     if negative := np.count_nonzero(values < 0):
@@ -147,12 +155,12 @@ def _positions(headings: list[str]) -> set[str]:
     """Headings that are coordinates, though they look like elements."""
     # Beside an X or an E, a Y or an N is not yttrium or nitrogen.
     places = {POSITIONS[key] for key in map(_folded, headings) if key in POSITIONS}
-    # A latitude and then a longitude. Among a steel's other elements, N, S and W are elements.
+    # A latitude and then a longitude. Among a steel's other elements, N and W are elements.
     elements = {heading for heading in headings if formula(heading) and not is_oxide(heading)}
     for north, east in pairwise(headings):
-        if north in ("N", "S") and east in ("E", "W") and elements <= {north, east}:
+        if (north, east) == ("S", "E") or ((north, east) == ("N", "W") and elements == {"N", "W"}):
             places |= {north, east}
-    return places
+    return places & elements
 
 
 def _has_numbers(column: Column) -> bool:

@@ -1,5 +1,6 @@
 """Which source of labels counts: options, then a table, then the file, then its folders."""
 
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +11,7 @@ from libsadapt.reading.labels.folder_names import (
     named_by_default,
     named_by_pattern,
 )
-from libsadapt.reading.labels.joining import FOLDERS, join_table
+from libsadapt.reading.labels.joining import FOLDERS, join_table, rows_found
 from libsadapt.reading.labels.table import LabelTable, is_label_list, read_label_list
 from libsadapt.reading.options import ReadOptions
 from libsadapt.reading.recording import Recording, listed
@@ -27,8 +28,9 @@ def annotate(recordings: list[Recording], options: ReadOptions) -> list[Recordin
     placed = from_the_classes_down(recordings, by_folder)
     recordings = placed or recordings
     if options.labels:
-        table = LabelTable.read(Path(options.labels), options)
-        recordings, kinds = join_table(recordings, table, by_sample="sample" in options.folders)
+        path, by_sample = Path(options.labels), "sample" in options.folders
+        table = LabelTable.read(path, options, partial(rows_found, recordings, path, by_sample))
+        recordings, kinds = join_table(recordings, table, by_sample=by_sample)
         # Beside a table of compositions, folders are classes unless they are its samples.
         depth = 2 if FOLDERS[0] in kinds else 1
         by_folder = [

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from dataclasses import dataclass
 from functools import cache
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from libsadapt.arrays import Doubles, Indices
 from libsadapt.errors import InputError
 from libsadapt.progress import log
 from libsadapt.reading.bands import without_band
+from libsadapt.reading.labels.columns import Column
 from libsadapt.reading.labels.matching import (
     REPEAT,
     START,
@@ -43,12 +45,7 @@ def join_table(
     recordings: list[Recording], table: LabelTable, *, by_sample: bool
 ) -> tuple[list[Recording], set[str]]:
     """The recordings with the table's facts, and the kinds of name by which they were found."""
-    subjects: list[Aliases] = []
-    places = []
-    for recording in recordings:
-        aliases, which = _subjects(recording)
-        places.append(which + len(subjects))
-        subjects += [{SAMPLE: a[SAMPLE]} if by_sample and a[SAMPLE][0] else a for a in aliases]
+    subjects, places = _all_subjects(recordings, by_sample)
 
     @cache
     def facts(rows: tuple[int, ...]) -> _Facts:
@@ -68,6 +65,24 @@ def join_table(
         for recording, which in zip(recordings, places, strict=True)
     ]
     return joined, {match.kind for match in matches if match}
+
+
+def rows_found(recordings: list[Recording], path: Path, by_sample: bool, names: Column) -> set[int]:
+    """The rows of a column that name some of these spectra."""
+    matches = match_names(_all_subjects(recordings, by_sample)[0], [names], lambda _: True, path)
+    return {row for match in matches if match for row in match.rows}
+
+
+def _all_subjects(
+    recordings: list[Recording], by_sample: bool
+) -> tuple[list[Aliases], list[Indices]]:
+    subjects: list[Aliases] = []
+    places = []
+    for recording in recordings:
+        aliases, which = _subjects(recording)
+        places.append(which + len(subjects))
+        subjects += [{SAMPLE: a[SAMPLE]} if by_sample and a[SAMPLE][0] else a for a in aliases]
+    return subjects, places
 
 
 def _subjects(recording: Recording) -> tuple[list[Aliases], Indices]:
@@ -145,7 +160,7 @@ def _with_facts(
 
 def _names_sample(match: Match, table: LabelTable, recording: Recording) -> bool:
     """Whether the name that matched is the best there is for the physical sample."""
-    if match.kind == SAMPLE or (table.label and table.label.heading == match.column.heading):
+    if match.kind == SAMPLE or (table.label and table.label.heading == match.column.heading != ""):
         return False
     if match.kind != FILE:
         return True
@@ -160,6 +175,10 @@ def _called(subject: Aliases, kind: str = FILE) -> str:
     return next(filter(None, names), "unnamed spectra")
 
 
+def _heading(column: Column) -> str:
+    return repr(column.heading) if column.heading else "a column with no heading"
+
+
 def _report(
     table: LabelTable,
     subjects: list[Aliases],
@@ -168,10 +187,10 @@ def _report(
 ) -> None:
     made = [match for match in matches if match]
     (kind, key), _ = Counter((match.kind, match.column) for match in made).most_common(1)[0]
-    taken = [f"labels from {table.label.heading!r}"] if table.label else []
+    taken = [f"labels from {_heading(table.label)}"] if table.label else []
     taken += [", ".join(table.analyses.oxides)] if table.analyses.oxides else []
     log.info(
-        "%s: %s; %r is matched with the %s", table.path, " and ".join(taken), key.heading, kind
+        "%s: %s; %s is matched with the %s", table.path, " and ".join(taken), _heading(key), kind
     )
     for notice in table.analyses.notices:
         log.warning("%s: %s", table.path, notice)

@@ -1,6 +1,7 @@
 """A spreadsheet of labels and compositions."""
 
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from itertools import zip_longest
 from pathlib import Path
@@ -9,7 +10,7 @@ import numpy as np
 
 from libsadapt.arrays import Names
 from libsadapt.errors import InputError
-from libsadapt.reading.labels.analytes import Analyses, formula, is_oxide, read_analyses
+from libsadapt.reading.labels.analytes import Analyses, formula, is_content, is_oxide, read_analyses
 from libsadapt.reading.labels.columns import (
     LABEL,
     NAMES,
@@ -29,6 +30,9 @@ TEST_LABELS = "test_labels.csv"
 HEADER_WITHIN = 50
 UNIT_WORDS = ("%", "ppm", "ppb", "mg/kg", "g/g")
 
+# Which of a column's cells are the names of spectra.
+RowsFound = Callable[[Column], set[int]]
+
 
 @dataclass(frozen=True, eq=False)
 class LabelTable:
@@ -41,16 +45,14 @@ class LabelTable:
     analyses: Analyses
 
     @classmethod
-    def read(cls, path: Path, options: ReadOptions) -> "LabelTable":
+    def read(cls, path: Path, options: ReadOptions, rows_found: RowsFound) -> "LabelTable":
         """Read the first sheet that has labels or analytes."""
         refuse_above(MOST_TABLE_BYTES, path.stat().st_size, "bytes", path)
         sheets = read_tables(path)
         rows = next((s for s in sheets if _is_sideways(s) or _header(s, options)[1] > 1), sheets[0])
-        if _is_names_and_labels(rows, options):
-            lines = [line for line, _ in rows]
-            names, labels = (Column("", [cells[k] for _, cells in rows], lines) for k in (0, 1))
-            nothing = Analyses((), np.empty((len(rows), 0)), [], [])
-            return cls(path, [names], labels.unified(), None, nothing)
+        if not _is_sideways(rows) and (pair := _names_and_labels(rows, options, rows_found)):
+            nothing = Analyses((), np.empty((len(pair[0].cells), 0)), [], [])
+            return cls(path, [pair[0]], pair[1].unified(), None, nothing)
         columns = (_turned_columns if _is_sideways(rows) else _columns)(rows, options, path)
         label = label_column(columns, options.label_column, path)
         analyses = read_analyses([c for c in columns if c is not label], options, path)
@@ -58,7 +60,7 @@ class LabelTable:
             raise InputError(
                 f"{path}: no column is headed label, class or material, or by a formula such as "
                 f"SiO2; it has {listed([c.heading for c in columns], 20)}. Name one with "
-                "--label-column or --oxides"
+                "--label-column or --oxides" + "".join(f"; {notice}" for notice in analyses.notices)
             )
         others = [c for c in columns if c not in analyses.columns and any(c.cells)]
         keys = [c for c in others if c is not label or c.is_names] or others
@@ -142,20 +144,22 @@ def _columns(rows: Cells, options: ReadOptions, path: Path) -> list[Column]:
     ]
 
 
-def _is_names_and_labels(rows: Cells, options: ReadOptions) -> bool:
-    """Whether a table is two columns with no headings. Bare numbers may be contents."""
+def _names_and_labels(
+    rows: Cells, options: ReadOptions, rows_found: RowsFound
+) -> tuple[Column, Column] | None:
+    """The two columns of a table that has no headings."""
+    filled = [(line, cells) for line, cells in rows if len(cells) > 1]
     chosen = options.key_column or options.label_column or options.oxides
-    if chosen or any(len(cells) != 2 for _, cells in rows):
-        return False
-    names, labels = zip(*(cells for _, cells in rows), strict=True)
-    # A heading comes once, and a class called "rock" comes again.
-    headed = (LABEL.fullmatch(labels[0]) or is_oxide(labels[0])) and labels[0] not in labels[1:]
-    return not (
-        headed
-        or LABEL.fullmatch(names[0])
-        or any(map(NAMES.fullmatch, (*names[:HEADER_WITHIN], labels[0])))
-        or any(map(NUMBER_LIKE.fullmatch, labels))
-    )
+    if chosen or {len(cells) for _, cells in filled} != {2}:
+        return None
+    lines = [line for line, _ in filled]
+    names, labels = (Column("", [cells[k] for _, cells in filled], lines) for k in (0, 1))
+    first, *rest = labels.cells
+    if NAMES.fullmatch(names.cells[0]) or all(map(is_content, rest or [first])):
+        return None
+    # A heading names no spectrum, and does not come again below.
+    found = rows_found(names)
+    return (names, labels) if 0 in found or (found and first in rest) else None
 
 
 def _is_sideways(rows: Cells) -> bool:
