@@ -64,7 +64,7 @@ def run(work: Workload) -> Result:
         "one core. "
         f"The harness peaks at {short:.0f} MB for {SHORT:,} spectra "
         f"and {long:.0f} MB for {LONG:,}: "
-        f"{each:.1f} kB for each spectrum of 160 kB, since it keeps the answers for the report."
+        f"{each:.2f} kB for each spectrum of 160 kB."
     )
     result = Result("`stream` from an `.npz`, for each spectrum", "µs", measures, [note])
     result.goals["at most twice the runtime alone"] = result.ratio(ALONE) >= 0.5

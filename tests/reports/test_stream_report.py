@@ -117,6 +117,13 @@ def test_the_page_is_the_same_however_the_stream_is_cut(made, tmp_path):
     assert (tmp_path / "whole.html").read_bytes() == (tmp_path / "cut.html").read_bytes()
 
 
+def test_an_oxide_that_is_seldom_known_keeps_all_its_points(show):
+    result = stream_result(spectra=1200, chunk=400)
+    truth = result.stretches[0].true_content
+    truth[:1001, 0] = truth[1004:, 0] = np.nan
+    assert figure(show(result), "SiO2").locator("circle").count() == 2 * 3
+
+
 def test_the_report_imports_nothing_heavy():
     heavy = {"torch", "matplotlib", "pandas", "sklearn", "scipy", "h5py"}
     code = f"import sys, libsadapt.reports.stream_report; print({heavy} & set(sys.modules))"

@@ -51,7 +51,9 @@ class Spool:
             self._file.write(np.ascontiguousarray(table).data)
             self._file.flush()
         except OSError as error:
-            raise InputError(f"{self._folder}: cannot unpack spectra: {error.strerror}") from error
+            raise InputError(
+                f"{self._folder}: cannot write a scratch file: {error.strerror}"
+            ) from error
         return _SpooledRows(self, offset, table.shape, table.dtype)
 
     def fill(self, offset: int, into: Array) -> None:

@@ -2,54 +2,57 @@
 
 import numpy as np
 
-from libsadapt.arrays import Indices
+from libsadapt.arrays import Flags, Indices
 from libsadapt.reports.page import Block, Table, number, percent
 from libsadapt.reports.plots import Series, scatter
 from libsadapt.streaming.result import StreamResult, Stretch
 
 MOST_POINTS = 300
-# More than are drawn, since some oxides may be known for only a few.
-SAMPLE = 1000
 
 
-def _sampled_rows(result: StreamResult) -> Indices:
-    """An even sample of the spectra with a known content, or of all if there is none."""
-    known = sum(len(_known_rows(stretch)) for stretch in result.stretches)
-    if not known:
-        return np.arange(0, result.summary.spectra, result.summary.spectra // SAMPLE + 1)
-    stride, start, seen, chosen = known // SAMPLE + 1, 0, 0, []
+def _known(stretch: Stretch) -> Flags:
+    """[N, K]: which contents were both given and predicted."""
+    assert stretch.answers.content is not None
+    truth = np.nan if stretch.true_content is None else stretch.true_content
+    return np.asarray(np.isfinite(stretch.answers.content + truth))
+
+
+def _drawn_rows(result: StreamResult, known: Indices) -> list[Indices]:
+    """For each oxide, an even sample of the spectra whose content is known, or else of all."""
+    strides = np.where(known, known, result.summary.spectra) // MOST_POINTS + 1
+    chosen: list[list[int]] = [[] for _ in known]
+    start, seen = 0, np.zeros_like(known)
     for stretch in result.stretches:
-        rows = _known_rows(stretch)
-        chosen += (start + rows[-seen % stride :: stride]).tolist()
-        start, seen = start + len(stretch.answers), seen + len(rows)
-    return np.array(chosen)
-
-
-def _known_rows(stretch: Stretch) -> Indices:
-    if stretch.true_content is None:
-        return np.arange(0)
-    return np.flatnonzero(np.isfinite(stretch.true_content).any(axis=1))
+        for k, wanted in enumerate((_known(stretch) | (known == 0)).T):
+            rows = start + np.flatnonzero(wanted)
+            chosen[k] += rows[-seen[k] % strides[k] :: strides[k]].tolist()
+            seen[k] += len(rows)
+        start += len(stretch.answers)
+    return [np.array(rows) for rows in chosen]
 
 
 def oxide_blocks(result: StreamResult) -> list[Block]:
     """Errors and coverage where the contents are known, and each oxide along the stream if not."""
-    places = _sampled_rows(result)
+    if not next(iter(result.stretches)).answers.oxides:
+        return []
+    known = np.asarray(sum(_known(stretch).sum(axis=0) for stretch in result.stretches))
+    drawn = _drawn_rows(result, known)
+    places = np.unique(np.concatenate(drawn))
     sample = result.at(places)
     answers, frozen, truth = sample.answers, sample.frozen, sample.true_content
-    if answers.content is None or frozen.content is None:
-        return []
+    assert answers.content is not None
+    assert frozen.content is not None
     adapting = result.summary.adapt != "none"
     plots: list[Block] = []
     for k, oxide in enumerate(answers.oxides):
-        known = truth is not None and bool(np.isfinite(truth[:, k]).any())
-        x = truth[:, k] if truth is not None and known else places
-        rows = np.flatnonzero(np.isfinite(x) & np.isfinite(answers.content[:, k]))
-        rows = rows[:: len(rows) // MOST_POINTS + 1]
-        series = [Series("frozen", x[rows], frozen.content[rows, k], colour=1)]
+        rows = np.searchsorted(places, drawn[k])
+        rows, scored = rows[np.isfinite(answers.content[rows, k])], bool(known[k])
+        x = truth[rows, k] if truth is not None and scored else places[rows]
+        series = [Series("frozen", x, frozen.content[rows, k], colour=1)]
         if adapting:
-            series.append(Series("adapted", x[rows], answers.content[rows, k], colour=0))
-        labels = ("True wt.%" if known else "Spectrum", "Predicted wt.%")
-        plots.append(scatter(oxide, series, *labels, diagonal=known, legend=False, size="small"))
+            series.append(Series("adapted", x, answers.content[rows, k], colour=0))
+        labels = ("True wt.%" if scored else "Spectrum", "Predicted wt.%")
+        plots.append(scatter(oxide, series, *labels, diagonal=scored, legend=False, size="small"))
 
     head = ["Oxide", "RMSE, frozen", "RMSE, adapted", "Coverage, frozen", "Coverage, adapted"]
     scores = [

@@ -26,7 +26,7 @@ from libsadapt.streaming.result import (
     Summary,
 )
 from libsadapt.streaming.scores import Mean, hits, oxide_scores
-from libsadapt.streaming.spool import Spool
+from libsadapt.streaming.stored_list import StoredList
 from libsadapt.streaming.truth import Truth
 
 Adapt = Literal["guarded", "dann", "none"]
@@ -75,7 +75,7 @@ class _Record:
 
     def __init__(self, feed: Feed) -> None:
         self._feed, self._truth, self._classes = feed, Truth(feed), feed.bundle.classes
-        self._stretches: Spool[Stretch] = Spool()
+        self._stretches: StoredList[Stretch] = StoredList()
         self._chunks: list[Chunk] = []
         self._decisions: list[Decision] = []
         self._accuracy, self._frozen_accuracy, self._novel = Mean(), Mean(), Mean()

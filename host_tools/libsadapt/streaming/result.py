@@ -114,7 +114,7 @@ class Stretch:
 
 @dataclass(frozen=True, eq=False)
 class StreamResult:
-    """A finished run. Its answers stay in a temporary file until they are asked for.
+    """A finished run. Its answers stay in a scratch file until they are asked for.
 
     Args:
         summary: the scores.
