@@ -24,13 +24,15 @@ struct Statistics {
 // Whether the channels [first, end), which vary far less than `left` and `right`, are broken.
 bool is_stuck(const Statistics& seen, size_t first, size_t end, size_t left, size_t right) {
   const float level = seen.mean[first];
-  const float shoulder = std::max(seen.mean[left], seen.mean[right]);
   // The top of a line that clips in most shots is still too, but it stands on the line's flanks.
-  const bool at_ceiling =
-      level >= seen.top - kSameCount * std::abs(seen.top) ||
+  // If it never leaves the ceiling, they must be high in the dim shots as well.
+  const bool moves =
       std::any_of(seen.spread + first, seen.spread + end, [](float s) { return s > 0; });
-  const bool clipped =
-      at_ceiling && level > shoulder && shoulder - seen.floor > kShoulder * (level - seen.floor);
+  const auto flank = [&](size_t c) { return seen.mean[c] - (moves ? 0 : seen.spread[c]); };
+  const float shoulder = std::max(flank(left), flank(right));
+  const bool at_ceiling = moves || level >= seen.top - kSameCount * std::abs(seen.top);
+  const bool clipped = at_ceiling && level > std::max(seen.mean[left], seen.mean[right]) &&
+                       shoulder - seen.floor > kShoulder * (level - seen.floor);
   const float spread = std::min(seen.spread[left], seen.spread[right]);
   for (size_t c = first; c < end && !clipped; ++c) {
     if (std::abs(seen.mean[c] - between(seen.mean, left, right, c)) > kVisible * spread)

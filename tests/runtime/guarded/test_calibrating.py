@@ -119,6 +119,16 @@ def test_hot_and_noisily_stuck_pixels_are_masked_until_they_recover(model, site)
     assert last_drift(result) == ""
 
 
+def test_a_pixel_stuck_at_full_scale_on_a_lines_flank_is_no_clipped_top(model, site):
+    spectra = survey(site, spectra=300)
+    rows = spectra.rows()
+    peak = rows.mean(axis=0).argmax()
+    ceiling = 3.3 * rows[:, peak].mean()
+    rows[:, peak + 1] = ceiling
+    result = streamed(model, replace(spectra, intensity=np.minimum(rows, ceiling)))
+    assert "1 broken channel" in last_drift(result)
+
+
 def test_misfires_neither_look_like_drift_nor_hide_it(model, site):
     assert streamed(model, broken(site, misfires=0.3)).summary.generation == 0
     result = streamed(model, survey(site, DIRTY, Faults(misfires=0.3)))
