@@ -3,18 +3,46 @@
 import torch
 from torch import Tensor, nn
 
+from libsadapt_models.affine import affine
 from libsadapt_models.flow import RealNvp
 from libsadapt_models.row_sum import RowSum
+
+
+class Nearest(nn.Module):
+    """The squared distance to the nearest of some centres, after a linear layer: [N, 1].
+
+    Args:
+        whiten: that layer.
+        centres: [K, its outputs].
+
+    Example:
+        >>> Nearest(affine(torch.eye(1)), torch.tensor([[0.0], [5], [9]]))(torch.tensor([[7.5]]))
+        tensor([[2.2500]])
+    """
+
+    def __init__(self, whiten: nn.Linear, centres: Tensor) -> None:
+        super().__init__()
+        self.whiten, self.total = whiten, RowSum(whiten.out_features)
+        self.offsets = affine(-2 * centres, centres.square().sum(1))
+
+    def forward(self, values: Tensor) -> Tensor:
+        white = self.whiten(values)
+        least = self.offsets(white)
+        # By halves, since XNNPACK takes no reduction.
+        while (count := least.shape[1]) > 1:
+            least = torch.minimum(least[:, : (count + 1) // 2], least[:, count // 2 :])
+        distance: Tensor = self.total(white * white) + least
+        return distance
 
 
 class Surprise(nn.Module):
     """Twice the negative log-density of viewed spectra, up to a constant: [N, 1].
 
-    The density is a Gaussian on the principal components, reshaped by the flow along the NMF
-    basis. It notices known lines in unknown proportions.
+    The density is the nearest class's Gaussian on the principal components, reshaped by the flow
+    along the NMF basis. It notices known lines in unknown proportions.
 
     Args:
-        whiten: from a view to its whitened principal components.
+        distance: from a view to its squared Mahalanobis distance.
         project: from a view to its NMF scores.
         flow: the density of those scores.
         usual_gain: the flow's over a Gaussian, in nats, on a usual spectrum. No spectrum is
@@ -24,17 +52,15 @@ class Surprise(nn.Module):
     usual: Tensor
 
     def __init__(
-        self, whiten: nn.Linear, project: nn.Module, flow: RealNvp, usual_gain: float
+        self, distance: Nearest, project: nn.Module, flow: RealNvp, usual_gain: float
     ) -> None:
         super().__init__()
         self.register_buffer("usual", torch.full((1, 1), 2 * usual_gain))
-        self.whiten, self.project, self.flow = whiten, project, flow
-        self.total = RowSum(whiten.out_features)
+        self.distance, self.project, self.flow = distance, project, flow
 
     def forward(self, viewed: Tensor) -> Tensor:
-        white = self.whiten(viewed)
         shortfall = torch.relu(self.usual - self.flow(self.project(viewed))[1])
-        surprise: Tensor = self.total(white * white) + shortfall
+        surprise: Tensor = self.distance(viewed) + shortfall
         return surprise
 
 
@@ -45,7 +71,6 @@ class Residual(nn.Module):
         project: a layer with orthonormal rows.
 
     Example:
-        >>> from libsadapt_models.affine import affine
         >>> round(Residual(affine(torch.eye(1, 2)))(torch.tensor([[0.6, 0.8]])).item(), 2)
         0.64
     """

@@ -9,9 +9,10 @@ from hypothesis import strategies as st
 from scipy.ndimage import minimum_filter1d
 from scipy.stats import multivariate_normal
 
-from libsadapt_models.affine import whitening
+from libsadapt_models.affine import affine, whitening
 from libsadapt_models.draws import SpectrumDraws
 from libsadapt_models.flow import RealNvp
+from libsadapt_models.novelty import Nearest
 from libsadapt_models.row_sum import RowSum
 from libsadapt_models.view import Scaling, View, rolling_minimum
 
@@ -24,6 +25,15 @@ def test_the_docstring_examples_run(name):
     result = doctest.testmod(importlib.import_module(f"libsadapt_models.{name}"))
     assert result.attempted
     assert not result.failed
+
+
+@given(st.integers(1, 70))
+def test_the_nearest_of_any_number_of_centres(count):
+    torch.manual_seed(count)
+    centres, values = torch.randn(count, 3), torch.randn(200, 3)
+    expected = torch.cdist(values, centres).amin(1, keepdim=True) ** 2
+    found = Nearest(affine(torch.eye(3)), centres)(values)
+    torch.testing.assert_close(found, expected, atol=1e-4, rtol=1e-4)
 
 
 @given(st.integers(1, 20_000))

@@ -36,6 +36,22 @@ def test_another_instruments_spectra_and_noise_are_flagged(density, unseen):
         assert (novelty(density, strange) > THRESHOLD).all()
 
 
+def test_a_material_halfway_between_two_classes_is_flagged():
+    rng, axis = np.random.default_rng(0), np.linspace(300, 600, 1024)
+    lines = np.exp(-np.square((axis - rng.uniform(310, 590, (40, 1))) / 0.8))
+    ends = rng.uniform(200, 2000, 40) * rng.lognormal(0, 0.2, (2, 40))
+
+    def rocks(shares):
+        strengths = np.c_[shares, 1 - shares] @ ends * rng.lognormal(0, 0.03, (len(shares), 40))
+        return rng.poisson(100 + strengths @ lines).astype(np.float32)
+
+    kinds = np.arange(200) % 2
+    spectra = Spectra(rocks(kinds), axis, label=kinds, sample=np.arange(200))
+    density = fit_density(gather(spectra, Preparation()))
+    assert (novelty(density, rocks(kinds)) > THRESHOLD).mean() <= 0.05
+    assert (novelty(density, rocks(np.full(50, 0.5))) > THRESHOLD).all()
+
+
 def test_a_higher_false_alarm_rate_flags_more(data, density, unseen):
     eager = fit_density(data, false_alarm=0.6)
     assert (novelty(eager, unseen.rows()) > novelty(density, unseen.rows())).all()

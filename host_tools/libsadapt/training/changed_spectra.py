@@ -12,6 +12,7 @@ from libsadapt.training.ordinary_change import Change, changed, line_width
 from libsadapt.training.training_set import TrainingSet
 from libsadapt.training.views import principal_axes, through, view_of
 from libsadapt_models.affine import affine, whitening
+from libsadapt_models.novelty import Nearest
 from libsadapt_models.view import View
 
 FEWEST_DRAWS = 600
@@ -64,8 +65,14 @@ class ChangedSpectra:
         more = principal_axes(moved - moved @ axes.T @ axes, min(CHANGE_AXES, most))
         return affine(torch.linalg.qr(torch.from_numpy(np.vstack([axes, more]).T))[0].T)
 
-    def whitening(self, rows: Flags) -> nn.Linear:
-        """That projection, scaled so that the changed copies of these rows have unit covariance."""
-        project = self.projection(rows, centred=True)
-        whiten = whitening(project(torch.from_numpy(self.changed[rows[self.source]])))
-        return affine(whiten.weight @ project.weight, whiten.bias)
+    def distance(self, rows: Flags, group: Indices) -> Nearest:
+        """Mahalanobis's, in that projection, to the nearest group of these rows' changed copies.
+
+        The groups share one covariance.
+        """
+        project, drawn = self.projection(rows, centred=True), rows[self.source]
+        scores = project(torch.from_numpy(self.changed[drawn]))
+        present, which = torch.from_numpy(group[self.source[drawn]]).unique(return_inverse=True)
+        centres = torch.stack([scores[which == k].mean(0) for k in range(len(present))])
+        whiten = whitening(scores - centres[which] + scores.mean(0))
+        return Nearest(affine(whiten.weight @ project.weight, whiten.bias), whiten(centres))

@@ -30,6 +30,8 @@ MOST_ROWS = 1600
 FOLDS = 4
 # Folds are run until this many samples have been held out.
 ENOUGH_HELD_OUT = 80
+# Fewer would show the spread of shots, and not that of a material.
+SAMPLES_FOR_A_CENTRE = 4
 # The surprise's and the residual's. Below these, a limit would lie in rounding error.
 LEAST_LIMITS = (1.0, 1e-4)
 
@@ -41,7 +43,7 @@ ANOTHER_DAY = Change(
 # as few samples fail to show its variety: this much, divided by their number. The distance
 # that it allows grows by the same share.
 SAME_PLASMA = Change(
-    lines=0.0, continuum=0.0, response=0.1, shift=0.02, blur=0.3, glow=0.0, noise=3.0
+    lines=0.0, continuum=0.0, response=0.1, shift=0.02, blur=0.3, glow=0.0, noise=2.0
 )
 UNSEEN_VARIETY = 4.0
 
@@ -94,6 +96,7 @@ def fit_density(
     unit = _units(data)
     rows = thin(unit, MOST_ROWS, rng)
     data, unit = data.take(rows), unit[rows]
+    group = _groups(data)
     with progress("Fitting the spectral density"):
         usual, lines = _in_both_views(data, int(preset == "field"), unseen, rng)
         nmf = fit_nmf(usual.recorded, unit, rng)
@@ -102,7 +105,9 @@ def fit_density(
         flows, changed, recorded, held_units = [], [], [], []
         for trained, held in _splits(unit, data.label, rng):
             flows.append(fit_flow(scores[trained], seed, held_out=scores[held]))
-            surprise = Surprise(usual.whitening(trained), nmf, flows[-1].flow, flows[-1].usual_gain)
+            surprise = Surprise(
+                usual.distance(trained, group), nmf, flows[-1].flow, flows[-1].usual_gain
+            )
             pairs = (surprise, usual), (Residual(lines.projection(trained)), lines)
             drawn = held[usual.source]
             changed.append(
@@ -123,7 +128,9 @@ def fit_density(
         )
         scale = affine(torch.from_numpy(np.diag(1 / (limits * [(1 + unseen) ** 2, 1]))))
         model = Novelty(
-            nn.Sequential(usual.view, Surprise(usual.whitening(everything), nmf, flow, usual_gain)),
+            nn.Sequential(
+                usual.view, Surprise(usual.distance(everything, group), nmf, flow, usual_gain)
+            ),
             nn.Sequential(lines.view, Residual(lines.projection(everything))),
             scale,
         )
@@ -155,6 +162,13 @@ def _variety(data: TrainingSet) -> int:
     """How many different things the set is known to hold."""
     counted = np.isfinite(data.composition).any(axis=1) | data.samples_known
     return max(len(np.unique(specimens(data)[counted])), len(data.classes), 4)
+
+
+def _groups(data: TrainingSet) -> Indices:
+    """What has a centre of its own: each class with enough samples, and all the rest together."""
+    label = data.label + 1
+    samples = np.bincount(np.unique([label, specimens(data)], axis=1)[0])
+    return np.where((samples[label] >= SAMPLES_FOR_A_CENTRE) & data.samples_known, label, 0)
 
 
 def _units(data: TrainingSet) -> Indices:
