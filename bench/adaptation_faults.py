@@ -108,7 +108,7 @@ def long_stream(site: Site, folder: str) -> None:
 def main() -> None:
     """Run one of the two on sites that played no part in choosing the defaults."""
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--sites", type=int, nargs="+", default=[3, 4, 5])
+    parser.add_argument("--sites", type=int, nargs="+", default=[20, 21, 22])
     parser.add_argument("--long", action="store_true", help="250,000 spectra, on the first site")
     options = parser.parse_args()
     sites = [Site(seed=seed) for seed in options.sites]

@@ -34,7 +34,7 @@ def main() -> None:
     """Make each seed's streams as `make_trials.py` does, but in memory, and score them."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("make_trials", type=Path)
-    parser.add_argument("--seeds", type=int, nargs="+", default=[3, 4, 5])
+    parser.add_argument("--seeds", type=int, nargs="+", default=[20, 21, 22])
     parser.add_argument("--methods", nargs="+", choices=COMPARED, default=COMPARED)
     options = parser.parse_args()
     trials = runpy.run_path(str(options.make_trials))

@@ -14,6 +14,7 @@ import subprocess
 import tempfile
 from collections import Counter
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -106,7 +107,9 @@ class Fuzzer:
         """Inbox files. Each must be answered or refused, and leave the inbox."""
         inbox, state = self._fresh("inbox"), self._fresh("state")
         inbox.mkdir()
-        valid = [content for _, content in inbox_files(self._spectra.take(slice(7)))]
+        plain = self._spectra.take(slice(7))
+        marked = replace(plain, saturated=np.arange(7) % 2 == 1)
+        valid = [content for each in (plain, marked) for _, content in inbox_files(each)]
         for case in range(cases):
             file = inbox / f"{case}.libs"
             file.write_bytes(self._mutator.binary(self._random.choice(valid)))
@@ -164,7 +167,7 @@ class Fuzzer:
         reversed_axis = np.flip(self._spectra.wavelength).tobytes()
         return [
             ({"op": "label", "label": self._spectra.label[0], "shots": [0, 1]}, rows),
-            ({"op": "answer", "shots": [-1, 4], **extras}, rows),
+            ({"op": "answer", "shots": [-1, 4], "saturated": [0, 1], **extras}, rows),
             ({"op": "answer", "spot": True, "more": True}, rows),
             ({"op": "answer", "spot": True, "more": False}, rows),
             self._axis,
