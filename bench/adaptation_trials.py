@@ -21,13 +21,14 @@ SPECTRA = 6000
 COMPARED = [name for name in METHODS if name != "no masking"]
 
 
-def flagged(result: StreamResult) -> tuple[float, float]:
-    """Percent of strangers, and of known spectra, that are novel in the second half."""
+def flagged(result: StreamResult) -> str:
+    """The shares of known spectra, and of any strangers, that are novel in the second half."""
     assert result.true_label is not None
     assert result.answers.novel is not None
     known = np.isin(result.true_label[SPECTRA // 2 :], result.classes)
-    novel = 100.0 * result.answers.novel[SPECTRA // 2 :]
-    return float(novel[~known].mean()), float(novel[known].mean())
+    novel = result.answers.novel[SPECTRA // 2 :]
+    strangers = "" if known.all() else f", and {novel[~known].mean():.1%} of strangers"
+    return f"{novel[known].mean():.1%} of known spectra are flagged{strangers}"
 
 
 def main() -> None:
@@ -54,8 +55,8 @@ def main() -> None:
                 )
                 for method, result in results.items():
                     scores[name][method].append(late_accuracy(result))
-                if scenario.strangers and "guarded" in results:
-                    flags.append(flagged(results["guarded"]))
+                if name in ("steady", "plasma", "strangers") and "guarded" in results:
+                    flags.append(f"seed {seed}, {name}: {flagged(results['guarded'])}")
                 print(
                     seed, name, *(f"{runs[-1]:.1f}" for runs in scores[name].values()), flush=True
                 )
@@ -65,10 +66,7 @@ def main() -> None:
         for method in drifting[0]
     }
     print_table(scores)
-    for seed, (strangers, known) in zip(options.seeds, flags, strict=False):
-        print(
-            f"seed {seed}: {strangers:.1f}% of strangers are flagged, and {known:.1f}% of the known"
-        )
+    print(*flags, sep="\n")
 
 
 if __name__ == "__main__":
