@@ -40,15 +40,28 @@ inline Lanes lesser(Lanes a, Lanes b) { return a < b ? a : b; }
 inline Lanes greater(Lanes a, Lanes b) { return a > b ? a : b; }
 #endif
 
-// Each neighbouring pair's sum: those of `a`, then those of `b`.
+// Each neighbouring pair's sum: those of `a`, then those of `b`. AVX2 does so in each half, since
+// crossing from one to the other is slow.
 inline Lanes pair_sums(Lanes a, Lanes b) {
 #if defined(__aarch64__)
   return vpaddq_f32(a, b);
 #elif defined(__AVX2__)
-  return Lanes{a[0], a[2], a[4], a[6], b[0], b[2], b[4], b[6]} +
-         Lanes{a[1], a[3], a[5], a[7], b[1], b[3], b[5], b[7]};
+  return Lanes{a[0], a[2], b[0], b[2], a[4], a[6], b[4], b[6]} +
+         Lanes{a[1], a[3], b[1], b[3], a[5], a[7], b[5], b[7]};
 #else
   return Lanes{a[0], a[2], b[0], b[2]} + Lanes{a[1], a[3], b[1], b[3]};
+#endif
+}
+
+// The total of each of `kLanes` registers.
+inline Lanes totals(const Lanes* rows) {
+  const Lanes a = pair_sums(pair_sums(rows[0], rows[1]), pair_sums(rows[2], rows[3]));
+#if defined(__AVX2__)
+  const Lanes b = pair_sums(pair_sums(rows[4], rows[5]), pair_sums(rows[6], rows[7]));
+  return Lanes{a[0], a[1], a[2], a[3], b[0], b[1], b[2], b[3]} +
+         Lanes{a[4], a[5], a[6], a[7], b[4], b[5], b[6], b[7]};
+#else
+  return a;
 #endif
 }
 

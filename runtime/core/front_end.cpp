@@ -68,12 +68,7 @@ Lanes filter_lanes(const float* window, size_t stride, const float* taps, size_t
       sums[bin] += weights * load(window + bin * stride + tap);
     }
   }
-#pragma GCC unroll 3
-  for (size_t left = kLanes / 2; left > 0; left /= 2) {
-#pragma GCC unroll 4
-    for (size_t i = 0; i < left; ++i) sums[i] = pair_sums(sums[2 * i], sums[2 * i + 1]);
-  }
-  return sums[0];
+  return totals(sums);
 }
 
 }  // namespace
