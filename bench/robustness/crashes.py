@@ -60,6 +60,12 @@ class Campaign:
     def begin(self, shell: Shell) -> None:
         self._deployed = deploy(self._models[0], shell, settings=RESTLESS).model
 
+    def complete_a_generation(self, shell: Shell) -> None:
+        """So that there is one to lose, on a device too slow to finish any between crashes."""
+        with _attached(shell) as session:
+            self._answer_directly(session)
+            self._generations[session.hello["model"]] = session.adapt()["generation"]
+
     def work_until_crash(self, shell: Shell, moment: str, crash: Callable[[], None]) -> None:
         """Keep the started deployment busy with one activity, and call `crash` in the midst."""
         begun, crashed = Event(), Event()
@@ -129,8 +135,7 @@ class Campaign:
             deployment.submit(batch)
             self._accept(batch)
         else:
-            with shell.running(f"exec sh {words(deployment.folder / 'run')} attach") as process:
-                session = Session(process, shell.name)
+            with _attached(shell) as session:
                 self._answer_directly(session)
                 begun.set()
                 while moment != "pulling":
@@ -156,6 +161,12 @@ class Campaign:
     def _note(self, status: DeploymentStatus) -> None:
         self._generations[status.model] = status.generation
         self._answers = status.answers
+
+
+@contextmanager
+def _attached(shell: Shell) -> Iterator[Session]:
+    with shell.running(f"exec sh {words(Deployment(shell).folder / 'run')} attach") as process:
+        yield Session(process, shell.name)
 
 
 def _await_file(shell: Shell, pattern: str, seconds: int) -> bool:
@@ -211,6 +222,7 @@ def cut_power_repeatedly(campaign: Campaign, guest: Emulator, cuts: int) -> Coun
         try:
             with open_shell(name) as shell:
                 assert Deployment(shell).start()
+                campaign.complete_a_generation(shell)
                 campaign.work_until_crash(shell, moment, guest.cut_power)
         finally:
             guest.cut_power()
