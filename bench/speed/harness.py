@@ -12,7 +12,8 @@ from libsadapt.devices import protocol
 from libsadapt.devices.build import build_runtime
 from libsadapt.devices.local import LocalProcess
 from libsadapt.devices.session import rows_in_frame
-from libsadapt.reading import write_npz
+from libsadapt.reading import read, write_npz
+from libsadapt.spectra.spectra import PER_ROW
 
 SHORT, LONG = 1000, 10_000
 ALONE = "the runtime alone"
@@ -59,12 +60,15 @@ def run(work: Workload) -> Result:
     measures = race({OURS: ours, ALONE: alone}, 3)
     short, long = peak(SHORT), peak(LONG)
     each = 1000 * (long - short) / (LONG - SHORT)
+    facts = [getattr(read(folder / f"{LONG}.npz"), name) for name in PER_ROW]
+    own = sum(fact.nbytes for fact in facts if fact is not None) / LONG / 1000
     note = (
         f"Over {LONG:,} spectra, with the table and report written, and both processes on "
         "one core. "
         f"The harness peaks at {short:.0f} MB for {SHORT:,} spectra "
         f"and {long:.0f} MB for {LONG:,}: "
-        f"{each:.2f} kB for each spectrum of 160 kB."
+        f"{each:.2f} kB for each spectrum of 160 kB. The file's own labels, names and contents are "
+        f"{own:.2f} kB for each."
     )
     result = Result("`stream` from an `.npz`, for each spectrum", "µs", measures, [note])
     result.goals["at most twice the runtime alone"] = result.ratio(ALONE) >= 0.5
