@@ -3,6 +3,7 @@ import signal
 import subprocess
 import sys
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -36,7 +37,11 @@ def eventually(condition):
 
 def test_it_listens_on_loopback_only(emulator):
     process = Path("/proc") / str(emulator.qemu.pid)
-    held = {str(descriptor.readlink()) for descriptor in (process / "fd").iterdir()}
+    held = set()
+    for descriptor in (process / "fd").iterdir():
+        # An earlier test's connection may close meanwhile.
+        with suppress(FileNotFoundError):
+            held.add(str(descriptor.readlink()))
     tables = list((process / "net").glob("tcp*"))
     rows = [row.split() for table in tables for row in table.read_text().splitlines()[1:]]
     listening = [row[1] for row in rows if row[3] == LISTEN and f"socket:[{row[9]}]" in held]
