@@ -60,7 +60,8 @@ def run(work: Workload) -> Result:
     measures = race({OURS: ours, ALONE: alone}, 3)
     short, long = peak(SHORT), peak(LONG)
     each = 1000 * (long - short) / (LONG - SHORT)
-    facts = [getattr(read(folder / f"{LONG}.npz"), name) for name in PER_ROW]
+    spectra = read(folder / f"{LONG}.npz")
+    facts = [getattr(spectra, name) for name in PER_ROW]
     own = sum(fact.nbytes for fact in facts if fact is not None) / LONG / 1000
     note = (
         f"Over {LONG:,} spectra, with the table and report written, and both processes on "

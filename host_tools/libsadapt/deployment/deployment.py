@@ -9,7 +9,7 @@ from pathlib import Path, PurePosixPath
 
 from libsadapt.deployment.answer_table import add_answers
 from libsadapt.deployment.inbox_file import inbox_files
-from libsadapt.deployment.run_script import FAILED, INBOX, NOT_RUNNING, RUN, STATE_IN_USE
+from libsadapt.deployment.run_script import FAILED, INBOX, NOT_RUNNING, RUN, STATE, STATE_IN_USE
 from libsadapt.deployment.status import Decision, DeploymentStatus
 from libsadapt.devices.install import exclusive
 from libsadapt.devices.protocol import Fields
@@ -176,7 +176,7 @@ class Deployment:
         return self._count(f"ls {INBOX} | grep '[.]libs$'; ls {INBOX}/.taken")
 
     def _last_words(self) -> list[str]:
-        errors = words(self.folder / "state/errors.txt")
+        errors = words(self.folder / STATE / "errors.txt")
         said = self._shell.run(f"[ ! -f {errors} ] || cat {errors}").splitlines()
         return [f"it stopped with an {line}" for line in said if line.startswith("error: ")]
 

@@ -18,10 +18,7 @@ from libsadapt_models.mlp import FEATURES, HIDDEN, MlpLibs, MlpLibsAdapt
 
 def _traced(function: Callable[..., Any], *shapes: tuple[int, ...]) -> program.Method:
     inputs = tuple(torch.rand(shape) for shape in shapes)
-    graph = make_fx(function)(*inputs)
-    graph.graph.eliminate_dead_code()
-    graph.recompile()
-    return graph, inputs
+    return make_fx(function)(*inputs), inputs
 
 
 def _lower(classes: int) -> bytes:

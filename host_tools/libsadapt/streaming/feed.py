@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import pairwise
 from typing import Any
 
@@ -57,6 +56,7 @@ class Feed:
         self._borders = [self._rows_between_answers(spectra) for spectra in sets]
         self._offsets = np.cumsum([0, *(len(borders) - 1 for borders in self._borders)])
         self._wanted = {"frozen": compare, "features": compare and bool(bundle.classes)}
+        self._class_names: Names = np.array([*bundle.classes, ""])
         self._axis_of: Spectra | None = None
 
     def __len__(self) -> int:
@@ -96,8 +96,9 @@ class Feed:
             filled += len(rows)
             decisions += fields["decisions"]
             advance(len(rows))
-        frozen = self._answers(run, table[:, width:both]) if both > width else None
-        return Reply(self._answers(run, table[:, :width]), frozen, table[:, both:], decisions)
+        origin = self.column(run, _source), self.column(run, _index)
+        frozen = self._answers(table[:, width:both], *origin) if both > width else None
+        return Reply(self._answers(table[:, :width], *origin), frozen, table[:, both:], decisions)
 
     def _exchange(self, session: Session, run: range) -> Iterator[tuple[Fields, bytes]]:
         for spectra, borders in self._spans(run):
@@ -132,11 +133,7 @@ class Feed:
                         fields["saturated"] = spectra.saturated[sent].astype(int).tolist()
                     yield rows, None if spectra.shot is None else spectra.shot[sent], fields
 
-    @cached_property
-    def _class_names(self) -> Names:
-        return np.array([*self.bundle.classes, ""])
-
-    def _answers(self, run: range, table: Floats) -> Answers:
+    def _answers(self, table: Floats, source: Names, index: Indices) -> Answers:
         code, generation, label, confidence, novelty, novel = table[:, :FIXED_COLUMNS].T
         fields: dict[str, Any] = {}
         if self.bundle.classes:
@@ -148,8 +145,8 @@ class Feed:
             kinds = ("content", "low", "high", "model_spread", "data_spread")
             fields |= dict(zip(kinds, values, strict=True))
         return Answers(
-            source=self.column(run, _source),
-            index=self.column(run, _index),
+            source=source,
+            index=index,
             status=np.array([str(status) for status in Status])[code.astype(np.int64)],
             generation=generation.astype(np.int64),
             oxides=self.bundle.oxides,

@@ -94,14 +94,14 @@ class _Record:
             assert frozen is not None
             self._stretches.append(Stretch(answers, frozen, label, self._truth.content(piece)))
             self.note(reply.decisions)
-            for mean in (accuracy, self._accuracy):
-                mean.add(hits(answers, label, self._classes))
-            for mean in (frozen_accuracy, self._frozen_accuracy):
-                mean.add(hits(frozen, label, self._classes))
+            accuracy.add(hits(answers, label, self._classes))
+            frozen_accuracy.add(hits(frozen, label, self._classes))
             self._novel.add(answers.novel)
             self._statuses.update(answers.status.tolist())
             if len(sampled := reply.features[-piece.start % self._stride :: self._stride]):
                 self._features.append(sampled.copy())
+        self._accuracy.include(accuracy)
+        self._frozen_accuracy.include(frozen_accuracy)
         generation = int(answers.generation[-1])
         self._chunks.append(
             Chunk(run.start, run.stop, accuracy.value, frozen_accuracy.value, generation)

@@ -23,6 +23,10 @@ class Mean:
             self.total += float(finite.sum(dtype=np.float64))
             self.count += len(finite)
 
+    def include(self, other: "Mean") -> None:
+        self.total += other.total
+        self.count += other.count
+
     @property
     def value(self) -> float | None:
         """None if there was nothing to average."""

@@ -1,7 +1,5 @@
 """The labels and compositions that a stream's files give, in the model's terms."""
 
-from functools import cached_property
-
 import numpy as np
 
 from libsadapt.arrays import Floats, Indices, Names
@@ -17,10 +15,7 @@ class Truth:
         self._feed, self._classes, self._oxides = feed, feed.bundle.classes, feed.bundle.oxides
         self._has_labels = any(spectra.label is not None for spectra in feed.sets)
         self._has_contents = any(set(self._oxides) & set(spectra.oxides) for spectra in feed.sets)
-
-    @cached_property
-    def _trained(self) -> dict[str, str]:
-        return {class_key(name): name for name in self._classes}
+        self._trained = {class_key(name): name for name in self._classes}
 
     def label(self, run: range) -> Names | None:
         """The material of each, or ""."""

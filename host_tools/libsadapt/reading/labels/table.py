@@ -50,10 +50,11 @@ class LabelTable:
         refuse_above(MOST_TABLE_BYTES, path.stat().st_size, "bytes", path)
         sheets = read_tables(path)
         rows = next((s for s in sheets if _is_sideways(s) or _header(s, options)[1] > 1), sheets[0])
-        if not _is_sideways(rows) and (pair := _names_and_labels(rows, options, rows_found)):
+        sideways = _is_sideways(rows)
+        if not sideways and (pair := _names_and_labels(rows, options, rows_found)):
             nothing = Analyses((), np.empty((len(pair[0].cells), 0)), [], [])
             return cls(path, [pair[0]], pair[1].unified(), None, nothing)
-        columns = (_turned_columns if _is_sideways(rows) else _columns)(rows, options, path)
+        columns = (_turned_columns if sideways else _columns)(rows, options, path)
         label = label_column(columns, options.label_column, path)
         analyses = read_analyses([c for c in columns if c is not label], options, path)
         if not label and not analyses.oxides:
