@@ -17,6 +17,7 @@ from libsadapt.spectra.status import Status
 from libsadapt.training.channel_record import ChannelRecord
 
 BLOCK_ROWS = 512
+ROW_FIELDS = ("binned", "sample", "spot", "label", "composition", "origin")
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +37,8 @@ class TrainingSet:
         origin: [N] each shot's row in the spectra that were given.
         name: what to call the set in an error.
         channels: how each channel behaved, before binning.
+        model_labelled: further shots, whose class only a device's answer gives. They are none of
+            the N, so nothing is scored or calibrated on them. Samples are numbered alike in both.
     """
 
     front_end: FrontEnd
@@ -50,6 +53,7 @@ class TrainingSet:
     origin: Indices
     name: str
     channels: ChannelRecord
+    model_labelled: "TrainingSet | None" = None
 
     def __len__(self) -> int:
         return len(self.binned)
@@ -66,8 +70,19 @@ class TrainingSet:
 
     def take(self, rows: Array) -> "TrainingSet":
         """A copy with only these rows, such as the training side of a fold."""
-        fields = ("binned", "sample", "spot", "label", "composition", "origin")
-        return replace(self, **{field: getattr(self, field)[rows] for field in fields})
+        return replace(self, **{field: getattr(self, field)[rows] for field in ROW_FIELDS})
+
+    def with_model_labelled(self, rows: Indices) -> tuple["TrainingSet", Indices]:
+        """A set and its rows to learn from: `rows`, and after them the model-labelled shots.
+
+        The set's first N rows are this one's. No shot is added of a sample that `rows` leave out.
+        """
+        if (more := self.model_labelled) is None:
+            return self, rows
+        fields = {f: np.concatenate([getattr(self, f), getattr(more, f)]) for f in ROW_FIELDS}
+        left_out = np.setdiff1d(self.sample, self.sample[rows])
+        added = len(self) + np.flatnonzero(~np.isin(more.sample, left_out))
+        return replace(self, model_labelled=None, **fields), np.append(rows, added)
 
     @property
     def answer_numbers(self) -> Indices:
