@@ -114,6 +114,12 @@ def twin(training):
 
 
 @pytest.fixture(scope="session")
+def chemicam_model(made_once, shared):
+    spectra = shared / "data/chemicam/alloys_first.npz"
+    return made_once("chemicam", lambda path: libsadapt.train(spectra, out=path))
+
+
+@pytest.fixture(scope="session")
 def andor_model(made_once, shared):
     """The path of the default model of the measured metals."""
     spectra = shared / "data/andor_metals/train.npz"

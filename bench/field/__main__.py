@@ -4,11 +4,13 @@ import argparse
 import tempfile
 from pathlib import Path
 
-from bench.field import measured, simulated
+from bench.field import checks, measured, simulated
 
 PARTS = {
     "simulated": simulated.run,
     "alloys": measured.standardize_alloys,
+    "checks": checks.check_alloys,
+    "steady": checks.check_simulated,
     "rocks": measured.check_rocks,
     "classes": measured.add_alloys,
     "reasons": measured.explain_metals,

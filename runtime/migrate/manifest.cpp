@@ -43,6 +43,7 @@ void manifest_2_to_3(Json& manifest) {
       }
     }
   }
+  if (Json* standards = section(manifest, "standards")) (*standards)["spots_compared"] = false;
   Json* reference = section(manifest, "reference");
   if (Json* guarded = reference ? section(*reference, "guarded") : nullptr) {
     guarded->update({{"tracks", true}, {"strangers", true}, {"balances", true}});

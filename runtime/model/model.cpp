@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "base/error.h"
 #include "base/json.h"
@@ -144,6 +145,16 @@ void Model::interpret(const ActiveGeneration& active, Answer& answer) {
     if (trained_) trained_->correct(generation.content_drift, composition_->scores(), answer);
   }
   qualify(*this, generation, answer);
+}
+
+Floats Model::brought_home(const ActiveGeneration& active, const Floats& binned) {
+  Answer answer;
+  active.standardizer.apply(answer.binned = binned);
+  correct(active.corrector, answer);
+  const auto light = [](const Floats& all) { return std::reduce(all.begin(), all.end()); };
+  const float scale = light(answer.binned) / light(answer.prepared);
+  for (float& value : answer.prepared) value *= scale;
+  return answer.prepared;
 }
 
 void Model::classify(const Generation& generation, Answer& answer) {

@@ -59,6 +59,9 @@ class Model {
   // The rest of that, for an answer that `bin` has begun.
   void interpret(const ActiveGeneration& active, Answer& answer);
 
+  // A binned spectrum as the trained instrument would have recorded it, in counts.
+  Floats brought_home(const ActiveGeneration& active, const Floats& binned);
+
   // From `prepared` to the label and the votes. The model must have a classifier.
   void classify(const Generation& generation, Answer& answer);
 

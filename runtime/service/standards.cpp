@@ -4,6 +4,7 @@
 
 #include "adaptation/standards/entries.h"
 #include "base/error.h"
+#include "base/names.h"
 
 namespace libsadapt {
 
@@ -11,15 +12,47 @@ bool is_blank(const Floats& certificate) {
   return std::all_of(certificate.begin(), certificate.end(), [](float x) { return std::isnan(x); });
 }
 
-Standard Standards::from(const Json& listed) {
-  const std::string name = text(listed, "name"), label = text(listed, "label");
+Floats Standards::certificate_of(const Json& listed) const {
   const Json& contents = member(listed, "certificate");
   Floats certificate;
   for (const std::string& analyte : model_.oxides()) {
     certificate.push_back(contents.contains(analyte) ? number(contents, analyte.c_str()) : NAN);
   }
+  return certificate;
+}
+
+std::string Standards::binning() const {
+  const Doubles& centres = model_.reference().binning.wavelength;
+  return xxh64({reinterpret_cast<const char*>(centres.data()), centres.size() * sizeof(double)});
+}
+
+void Standards::for_each_kept(const std::function<void(const Fact&, size_t, const Json&)>& visit) {
+  for (const Fact& check : store_.facts.checks_with_spectra()) {
+    const Json detail = parse_object(check.detail);
+    if (text(detail, "binning") != binning()) continue;
+    size_t place = 0;
+    for (const Json& kept : member(detail, "standards")) visit(check, place++, kept);
+  }
+}
+
+Standard Standards::from(const Json& listed) {
+  const std::string name = text(listed, "name"), label = text(listed, "label");
+  const Floats certificate = certificate_of(listed);
   const std::optional<size_t> row = library().find(name);
   Standard standard = row ? library().standard(*row) : Standard{name, "", certificate};
+  for_each_kept([&](const Fact& check, size_t place, const Json& kept) {
+    if (standard.known() || letters_of(text(kept, "name")) != letters_of(name)) return;
+    const Floats spectra = store_.facts.features_of(check), had = certificate_of(kept);
+    const size_t bins = model_.reference().bins();
+    require(spectra.size() >= (place + 1) * bins, "its spectrum is damaged on storage");
+    const Floats home(spectra.begin() + place * bins, spectra.begin() + (place + 1) * bins);
+    standard = {text(kept, "name"),
+                text(kept, "label"),
+                had,
+                home,
+                had,
+                size_t(integer(kept, "shots", 1, INT32_MAX))};
+  });
   if (!is_blank(certificate)) standard.certificate = certificate;
   const std::vector<std::string>& classes = learnt_.active().classes;
   if (std::count(classes.begin(), classes.end(), label)) standard.label = label;
@@ -40,10 +73,12 @@ Standards::Read Standards::read(int64_t fact, const Json& listed, bool to_standa
       standard.shots += answer.status != Status::kDust;
       if (!trainable(answer.status)) return;
       reading.add(answer);
-      if (!to_standardize || standard.binned.size() == kMostShotsToStandardize) return;
       // The answer's own has been standardized already.
       model_.bin(shot.channels(model_.front_end()), learnt_.active().corrector, answer);
-      standard.binned.push_back(answer.binned);
+      standard.add(answer.binned);
+      if (to_standardize && standard.binned.size() < kMostShotsToStandardize) {
+        standard.binned.push_back(answer.binned);
+      }
     };
     for (const FactShot& shot : shots) {
       if (size_t(shot.standard) == place) store_.facts.with_spectrum(shot, add);
@@ -54,22 +89,79 @@ Standards::Read Standards::read(int64_t fact, const Json& listed, bool to_standa
   return all;
 }
 
+size_t Standards::tried() {
+  size_t most = 0;
+  store_.log.for_each({"check", "standardization"}, {0, INT64_MAX, true}, [&](const Json& entry) {
+    const std::string code = entry.value("code", "");
+    if (code == "accepted" || code == "no-better" || code == "not-needed") {
+      most = std::max({most, size_t(1), entry.value("known", size_t(0))});
+    }
+    return code != "passed" && entry.value("model", "") == model_.bundle().id();
+  });
+  return most;
+}
+
+Json Standards::check_entry_of(const Read& read, const std::vector<Tolerance>& tolerances,
+                               size_t tried) {
+  const std::vector<CheckedStandard> results = check_standards(
+      model_, library(), learnt_.active(), read.standards, read.readings, tolerances);
+  return check_entry(model_.oxides(), library(), read.standards, read.readings, results, tried);
+}
+
+Json Standards::check(const Json& listed, const std::vector<Tolerance>& tolerances) {
+  Read all = read(kUnderWay, listed, false);
+  const Json entry = learnt_.log("check", check_entry_of(all, tolerances, tried()));
+  Json kept = Json::array();
+  Floats spectra;
+  for (size_t s = 0; s < all.standards.size() && flag(entry, "passed"); ++s) {
+    Standard& standard = all.standards[s];
+    if (standard.known() || !flag(entry["standards"][s], "confirmed")) continue;
+    standard.trained = model_.brought_home(learnt_.active(), standard.mean());
+    standard.trained_certificate = standard.certificate;
+    standard.trained_shots = all.readings[s].shots();
+    // If it reads right only because its contents are corrected, the instrument is not at home.
+    if (!flag(check_entry_of({{standard}, {all.readings[s]}}, {}, 0), "passed")) continue;
+    spectra.insert(spectra.end(), standard.trained.begin(), standard.trained.end());
+    kept.push_back({{"name", standard.name},
+                    {"label", standard.label},
+                    {"certificate", certificate_as_json(model_.oxides(), standard.certificate)},
+                    {"shots", standard.trained_shots}});
+  }
+  store_.facts.add({entry["id"], "check", flag(entry, "passed") ? "passed" : "failed",
+                    kept.empty() ? "{}" : to_text({{"binning", binning()}, {"standards", kept}}),
+                    learnt_.generations.newest(), learnt_.provenance().corrected_by});
+  if (!kept.empty()) store_.facts.set_features(entry["id"], spectra);
+  store_.facts.reload();
+  return entry;
+}
+
 Json Standards::standardize(int64_t shots_of, const Json& listed, int64_t since,
                             const std::function<int64_t()>& make_fact) {
   require(model_.reference().rank > 0, "this model has no reference to standardize against");
   const std::vector<Standard> standards = read(shots_of, listed, true).standards;
   StandardizeVerdict verdict =
       libsadapt::standardize(model_, library(), learnt_.active(), standards);
-  const Json entry = standardization_entry(model_, standards, verdict, store_.facts.check_failed());
-  if (!verdict.generation) return entry;
-  const int64_t id = make_fact();
+  Json entry = standardization_entry(model_, standards, verdict, store_.facts.check_failed());
+  const size_t known = std::count_if(standards.begin(), standards.end(),
+                                     [](const Standard& each) { return each.known(); });
+  entry["known"] = known;
+  // Nobody is sent to a check that is bound to fail.
+  const auto advised = [&] {
+    const Json after = check_entry_of(read(shots_of, listed, true), {}, std::max<size_t>(known, 1));
+    if (!flag(after, "passed")) {
+      entry["advice"] = "Still, " + text(after, "reason") + ". " + text(after, "advice");
+    }
+    return entry;
+  };
+  if (!verdict.generation) return verdict.code == StandardizeCode::kNoBetter ? advised() : entry;
+  const int64_t id = shots_of = make_fact();
   store_.facts.set_basis(id, learnt_.generation().number);
   store_.facts.reload();
   Provenance provenance = learnt_.provenance();
   provenance.facts[id] = 1;
   pipeline_.accept(std::move(*verdict.generation), std::move(provenance), since);
   pipeline_.pool_again();
-  return entry;
+  return advised();
 }
 
 }  // namespace libsadapt

@@ -25,12 +25,25 @@ class Standards {
   };
   Read read(int64_t fact, const Json& listed, bool to_standardize);
 
+  // Checks the shots under way, and logs the result. If it passes, the spectra of the standards
+  // that have none yet are kept, so that they are known from then on.
+  Json check(const Json& listed, const std::vector<Tolerance>& tolerances);
+
+  // Calls `visit` with each spectrum's check, place in it, and `name`, `label`, `certificate` and
+  // `shots`, oldest first, if it is binned as this model bins.
+  void for_each_kept(const std::function<void(const Fact&, size_t, const Json&)>& visit);
+
   // Fits a standardization, and gives the verdict as an entry. If it is accepted, its generation is
   // put in force, once `make_fact` has given the fact's id. A new unit is right from shot `since`.
   Json standardize(int64_t shots_of, const Json& listed, int64_t since,
                    const std::function<int64_t()>& make_fact);
 
  private:
+  Floats certificate_of(const Json& listed) const;
+  std::string binning() const;
+  size_t tried();
+  Json check_entry_of(const Read& read, const std::vector<Tolerance>& tolerances, size_t tried);
+
   Model& model_;
   Store& store_;
   Learnt& learnt_;

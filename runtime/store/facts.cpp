@@ -33,10 +33,10 @@ Floats floats_in(std::string_view bytes) {
 
 }  // namespace
 
-std::vector<Fact> Facts::in_force(const char* kind) const {
+std::vector<Fact> Facts::in_force(const char* kind, const char* condition) const {
   std::vector<Fact> facts;
   const std::string select =
-      kSelectFacts + "kind = ? AND NOT retracted AND NOT set_aside ORDER BY id";
+      kSelectFacts + "kind = ? AND NOT retracted AND NOT set_aside " + condition + " ORDER BY id";
   for (auto row = database_.query(select, kind); row.next();) facts.push_back(fact_in(row));
   return facts;
 }
@@ -183,9 +183,14 @@ void Facts::with_spectrum(const FactShot& shot,
   visit({axis_, counts.data(), shot.shot, row.text(1), shot.number, row.number(2), shot.hash});
 }
 
-Floats Facts::features_of(const Fact& label) const {
-  auto row = database_.query("SELECT features FROM facts WHERE id = ?", label.id);
+Floats Facts::features_of(const Fact& fact) const {
+  auto row = database_.query("SELECT features FROM facts WHERE id = ?", fact.id);
   return floats_in(row.next() ? row.bytes(0) : "");
+}
+
+void Facts::set_features(int64_t id, const Floats& values) {
+  const Blob bytes{{reinterpret_cast<const char*>(values.data()), values.size() * sizeof(float)}};
+  database_.write("UPDATE facts SET features = ? WHERE id = ?", bytes, id);
 }
 
 std::vector<std::string> Facts::unlabelled_hashes() const {

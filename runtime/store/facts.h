@@ -84,8 +84,12 @@ class Facts {
   // Throws if it is damaged.
   void with_spectrum(const FactShot& shot, const std::function<void(const RecordedShot&)>& visit);
 
-  // Of a label that has no spectra.
-  Floats features_of(const Fact& label) const;
+  // The checks that count and that kept a standard's spectrum, oldest first.
+  std::vector<Fact> checks_with_spectra() const { return in_force("check", "AND detail != '{}'"); }
+
+  // The features of a label that has no spectra, or the mean spectra that a check kept.
+  Floats features_of(const Fact& fact) const;
+  void set_features(int64_t id, const Floats& values);
 
   // The shots whose newest label was taken back, and that have no other.
   std::vector<std::string> unlabelled_hashes() const;
@@ -94,7 +98,7 @@ class Facts {
   void drop_unused_spectra();
 
  private:
-  std::vector<Fact> in_force(const char* kind) const;
+  std::vector<Fact> in_force(const char* kind, const char* condition = "") const;
 
   Database& database_;
   std::vector<Fact> labels_, standardizations_;

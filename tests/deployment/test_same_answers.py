@@ -24,12 +24,6 @@ def drifting(site):
     return replace(spectra, intensity=spectra.rows(), shot=np.arange(600) % 5)
 
 
-@pytest.fixture(scope="module")
-def chemicam_model(made_once, shared):
-    spectra = shared / "data/chemicam/alloys_first.npz"
-    return made_once("chemicam", lambda path: libsadapt.train(spectra, out=path))
-
-
 def feed(deployment, chunk, pace, draw):
     """Get one chunk answered, in pieces that end where spots do."""
     starts = np.arange(len(chunk)) if chunk.shot is None else np.flatnonzero(chunk.shot <= 0)

@@ -1,10 +1,13 @@
 import json
+from collections import Counter
 from dataclasses import replace
 
 import numpy as np
 import pytest
 
 import libsadapt
+from bench.field.checks import bare, swaps
+from bench.field.measured import alloys
 from libsadapt.client.standards import check, standardize
 from libsadapt.errors import InputError
 from libsadapt.reading.writing import write_npz
@@ -14,7 +17,7 @@ from libsadapt.simulation import Faults
 from tests.browser import LINES
 from tests.deployment.conftest import rows_of
 from tests.field.shots import OTHER_UNIT, field, standards, stranger
-from tests.running import run_cli
+from tests.running import local_session, run_cli
 
 DRAWN = """plot => Object.fromEntries(
   plot._fullData.map(({name, x, y}) => [name, {x: [...x], y: [...y]}]))"""
@@ -62,17 +65,77 @@ def test_each_kind_of_failure_is_named(session, site):
     assert check(session, [by_class])["code"] == "misnamed"
 
 
-def test_one_spectrum_must_be_far_from_familiar_to_fail_as_novel(session, model, site):
-    """Blends of a standard and a stranger, of every novelty."""
-    [standard] = standards(site, 1, known=False)
-    share = np.linspace(0, 1, 60, dtype=np.float32)[:, None]
-    rows = (1 - share) * standard.rows()[0] + share * stranger(site, shots=1).rows()
-    blends = replace(standard.take(np.zeros(60, int)), intensity=rows)
-    novelty = libsadapt.predict(model, blends).novelty
-    slightly = np.flatnonzero((novelty > 1.02) & (novelty < 1.48))[0]
-    assert check(session, [blends.take(np.array([slightly]))])["code"] != "novel"
-    assert check(session, [blends.take(np.full(20, slightly))])["code"] == "novel"
-    assert check(session, [blends.take(slice(-1, None))])["code"] == "novel"
+def test_one_shot_is_no_check_however_often_it_is_given(session, site):
+    [standard] = standards(site, 1)
+    for rows in ([0], [0] * 20, [0, 1] * 10):
+        entry = check(session, [standard.take(np.array(rows))])
+        assert (entry["code"], entry["standards"][0]["shots"]) == ("few-shots", len(set(rows)))
+    assert check(session, [standard] * 2)["standards"] == check(session, [standard])["standards"]
+
+
+def test_known_standards_pass_as_themselves_and_not_as_one_another(session, site):
+    shots = {str(each.sample[0]): each for each in standards(site, 40)}
+    right = Counter(check(session, [each])["code"] for each in shots.values())
+    assert right["passed"] >= 36
+    wrong = swaps(session, dict(list(shots.items())[:12]))
+    assert wrong["passed"] <= 0.1 * wrong.total()
+
+
+def test_measured_alloys_pass_as_themselves_and_not_as_one_another(chemicam_model):
+    _, later, label, place = alloys()
+    shots = {name: later.take((place < 20) & (label == name)) for name in np.unique(label)}
+    with local_session(chemicam_model, "--adapt", "none") as session:
+        right = [check(session, [bare(shots[name])], name) for name in shots]
+        wrong = swaps(session, shots)
+    assert sum(entry["passed"] for entry in right) >= 9
+    assert wrong["passed"] <= 0.04 * wrong.total()
+    analytes = [each for entry in right for each in entry["standards"][0]["analytes"]]
+    assert np.median([each["tolerance"] for each in analytes if each["name"] == "Zn"]) < 10
+
+
+def test_a_known_standard_is_held_to_what_it_read_and_more_tightly(session, site):
+    for standard in standards(site, 5):
+        renamed = replace(standard, sample=np.full(len(standard), f"new {standard.sample[0]}"))
+        known, unknown = (
+            check(session, [each])["standards"][0]["analytes"] for each in (standard, renamed)
+        )
+        for own, models in zip(known, unknown, strict=True):
+            assert models["expected"] == models["certified"] != own["expected"]
+            assert own["tolerance"] <= 1.0001 * models["tolerance"]
+            assert own["tolerance"] < own["detectable"] < 2 * own["tolerance"]
+
+
+def test_an_own_standard_that_passed_at_home_corrects_the_instrument_later(model, site, tmp_path):
+    options = "--adapt", "none", "--state", tmp_path / "state"
+    with local_session(model, *options) as session:
+        assert check(session, standards(site, 3, known=False))["passed"]
+    moved = standards(site, 3, OTHER_UNIT, known=False)
+    with local_session(model, *options) as session:
+        listed = {s["name"]: s["spectrum"] for s in session.request("standards")[0]["standards"]}
+        assert all(listed[each.sample[0]] for each in moved)
+        failed = check(session, moved)
+        assert not failed["passed"]
+        assert failed["advice"].endswith("standardize.")
+        assert standardize(session, moved)["instrument"]
+        assert check(session, moved)["passed"]
+
+
+def test_advice_does_not_go_in_a_circle(stored, site):
+    """A standard that has never passed cannot correct the instrument."""
+    own = standards(site, 1, OTHER_UNIT, known=False)
+    first = check(stored, own)
+    assert first["code"] == "novel"
+    assert "cannot correct the instrument" in first["advice"]
+    try:
+        advice = standardize(stored, own)["advice"]
+    except InputError as refusal:
+        advice = str(refusal)
+    assert "Now check" not in advice
+    again = check(stored, own)
+    assert not again["passed"]
+    assert "standards that the model has spectra of (such as simulated" in again["advice"]
+    standardize(stored, standards(site, 3, OTHER_UNIT))
+    assert check(stored, own)["passed"]
 
 
 def test_the_user_may_set_tolerances(session, site):
@@ -90,13 +153,12 @@ def test_the_user_may_set_tolerances(session, site):
 def test_a_known_standard_needs_only_its_name(session, site):
     [standard] = standards(site, 1)
     whole = check(session, [standard])["standards"]
-    bare = replace(standard, sample=None, label=None, composition=None, oxides=())
-    name = str(standard.sample[0])
-    assert check(session, [bare], name.upper().replace("-", " "))["standards"] == whole
-    in_folder = replace(bare, source=np.full(20, f"today/{name}/spot1.txt"))
+    unnamed, name = bare(standard), str(standard.sample[0])
+    assert check(session, [unnamed], name.upper().replace("-", " "))["standards"] == whole
+    in_folder = replace(unnamed, source=np.full(20, f"today/{name}/spot1.txt"))
     assert check(session, [in_folder])["standards"] == whole
     with pytest.raises(InputError, match="not one of the model's standards; give a certificate"):
-        check(session, [bare])
+        check(session, [unnamed])
     with pytest.raises(InputError, match="two different certificates"):
         check(session, [standard, miscertified(standard)])
     assert check(session, [standard])["standards"] == whole
@@ -121,11 +183,12 @@ def test_only_a_certificate_that_was_borne_out_is_remembered(stored, site):
 
 def test_nobody_is_told_to_carry_on_while_a_check_has_failed(session, site):
     three = standards(site, 3)
-    assert "within the model's own error" in check(session, three, tolerance="0.1%")["advice"]
+    assert check(session, three, tolerance="0.1%")["code"] == "biased"
     entry = standardize(session, three)
     assert entry["code"] == "not-needed"
     assert "check-failed" in entry["advice"]
     assert "Carry on" not in entry["advice"]
+    assert "within the model's own error" in check(session, three, tolerance="0.1%")["advice"]
     assert check(session, three)["passed"]
     assert standardize(session, three)["advice"] == "Carry on."
 
@@ -137,13 +200,12 @@ def test_an_unknown_standard_is_allowed_the_error_at_its_certified_content(sessi
         return entry["standards"][0]["analytes"][0]["tolerance"], entry["passed"]
 
     highest = bundle.manifest["composition"]["analytes"][bundle.oxides.index("MgO")]["highest"]
-    for known in (True, False):
-        pool = standards(site, 8, known=known)
-        poor = min(pool, key=lambda each: each.contents(["MgO"])[0, 0])
-        (low, _), (high, passed) = (tolerance(poor, each) for each in (0, highest))
-        assert high == low if known else high > 1.2 * low
-        assert not passed
-        assert not tolerance(poor, 10 * highest)[1]
+    poor = min(standards(site, 8, known=False), key=lambda each: each.contents(["MgO"])[0, 0])
+    # Failures first, since a pass would make it known.
+    assert not tolerance(poor, 10 * highest)[1]
+    (high, passed), (low, _) = (tolerance(poor, each) for each in (highest, 0))
+    assert high > 1.2 * low
+    assert not passed
 
 
 def test_a_failed_check_warns_until_one_passes(deployment, site, tmp_path, tab):
@@ -178,6 +240,6 @@ def test_a_failed_check_warns_until_one_passes(deployment, site, tmp_path, tab):
     chart.locator(LINES).first.wait_for(state="attached")
     drawn = chart.locator(".js-plotly-plot").first.evaluate(DRAWN)
     checks = [entry["standards"][0]["analytes"][0] for entry in deployment.checks()]
-    wanted = [each["bias"] / each["tolerance"] for each in checks]
+    wanted = [(each["found"] - each["expected"]) / each["tolerance"] for each in checks]
     assert drawn[standard.sample[0]]["y"] == pytest.approx(wanted, abs=0.01)
     assert drawn["failed"]["x"] == [1]

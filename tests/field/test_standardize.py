@@ -124,7 +124,7 @@ def test_every_other_kind_of_rock_is_told_from_a_standard(session, site):
 def test_it_survives_restarts_and_can_be_taken_back(deployment, site):
     def reading():
         [checked] = deployment.check(probe)["standards"]
-        return checked["analytes"]
+        return [each["found"] for each in checked["analytes"]]
 
     [probe] = standards(site, 1, OTHER_UNIT, known=False)
     bare = reading()

@@ -35,13 +35,13 @@ def check(
         typer.Option(
             metavar="[ANALYTE=]SIZE",
             help="Such as 5% of each certified content, or SiO2=1.5 in its unit. May be repeated.",
-            show_default="from the model's own error",
+            show_default="a known standard's own repeatability, or else the model's error",
         ),
     ] = None,
     device: DeviceName = "local",
     as_json: AsJson = False,
 ) -> None:
-    """Compare shots of standards with their certificates. Exits with 3 if they fail."""
+    """Check that standards still read as they should. Exits with 3 if they fail."""
     from libsadapt.reports.control_chart import standard_table, verdict
     from libsadapt.reports.terminal import print_table
 

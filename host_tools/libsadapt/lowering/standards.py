@@ -15,12 +15,13 @@ def lower_standards(standards: Standards) -> Part:
     scales = np.abs(spectra).max(axis=-1, initial=1e-20, keepdims=True) / LARGEST_ROOT**2
     roots = np.sign(spectra) * np.sqrt(np.abs(spectra) / scales)
     return Part(
-        settings={"names": standards.names, "labels": standards.labels},
+        settings={"names": standards.names, "labels": standards.labels, "spots_compared": True},
         files={
             "standard_roots.i16": roots.round(),
             "standard_scales.f32": scales.ravel()[: len(spectra)],
             "standard_shots.f32": np.array(standards.shots),
             "standard_certificates.f32": standards.certificates,
+            "standard_spot_variances.f32": standards.spot_variances,
             "repeatability.f32": standards.repeatability,
         },
     )

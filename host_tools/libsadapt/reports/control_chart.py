@@ -21,26 +21,36 @@ def verdict(check: Entry) -> str:
 
 
 def standard_table(standard: Entry) -> Table:
-    """What one standard of a check read, against its certificate."""
+    """What one standard of a check read, against what it should read."""
     facts = [f"{standard['good_shots']} good shots of {standard['shots']}"]
     if standard["novel_shots"]:
         facts.append(f"{standard['novel_shots']} novel")
     if "label" in standard:
-        facts.append(f"named {standard['label']}")
+        own = standard.get("expected_label", standard["label"])
+        blameless = standard["passed"] and own != standard["label"]
+        facts.append(f"named {standard['label']}" + f", which it borders on as {own}" * blameless)
     rows = [
         (
             f"{substance_of(each['name'])} ({unit_of(each['name'])})",
             number(each["certified"]),
+            number(each["found"] - _change(each)),
             number(each["found"]),
-            ("+" if each["bias"] > 0 else "") + number(each["bias"]),
+            ("+" if _change(each) > 0 else "") + number(_change(each)),
             number(each["tolerance"]),
-            MISSING if each["recovery"] is None else f"{each['recovery']:.0f}%",
+            number(each["detectable"]) if "detectable" in each else MISSING,
+            # A share of a content that the check cannot tell from nothing means nothing.
+            f"{each['recovery']:.0f}%" if each["certified"] > each["tolerance"] else MISSING,
             "pass" if each["passed"] else "FAIL",
         )
         for each in standard["analytes"]
     ]
-    head = ("Analyte", "Certified", "Found", "Bias", "Tolerance", "Recovery", "Result")
-    return Table(f"{standard['name']}: {', '.join(facts)}", head if rows else (), rows)
+    head = ("Analyte", "Certified", "Expected", "Found", "Bias", "Tolerance", "Would see")
+    head_of_rows = (*head, "Recovery", "Result") if rows else ()
+    return Table(f"{standard['name']}: {', '.join(facts)}", head_of_rows, rows)
+
+
+def _change(analyte: Entry) -> float:
+    return float(analyte["found"] - analyte.get("expected", analyte["certified"]))
 
 
 def control_chart(entries: Sequence[Entry]) -> list[Block]:
@@ -91,11 +101,11 @@ def _series(
     return Series(
         name,
         [place for place, _ in points],
-        [each["bias"] / each["tolerance"] for _, each in points],
+        [_change(each) / each["tolerance"] for _, each in points],
         colour=colour,
         notes=[
             f"{name}, {checks[place - 1]['time']}: {number(each['found'])} against "
-            f"{number(each['certified'], unit_of(each['name']))}"
+            f"{number(each['found'] - _change(each), unit_of(each['name']))}"
             for place, each in points
         ],
         style="points" if colour == FAILED else "line",

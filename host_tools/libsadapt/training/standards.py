@@ -1,20 +1,23 @@
 """The training samples that a deployment can be checked and standardized against."""
 
 from dataclasses import dataclass
-from itertools import pairwise
 
 import numpy as np
 
-from libsadapt.arrays import Floats, Indices, Names
+from libsadapt.arrays import Doubles, Floats, Indices, Names
 from libsadapt.progress import log
 from libsadapt.spectra import Spectra
 from libsadapt.training.by_sample import thin
 from libsadapt.training.composition.fitting import FittedComposition
+from libsadapt.training.composition.shots import runs_of
 from libsadapt.training.training_set import TrainingSet
 
 MOST_STANDARDS = 512
 MOST_SHOTS = 256
-MOST_PAIRS = 400
+# The shots that are read for their scatter: this many in all, or two spots of each standard.
+MOST_READ, FEWEST_READ = 4000, 20
+# What all standards say of the scatter between spots counts for this many spots of each.
+POOLED_SPOTS = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,6 +31,8 @@ class Standards:
         spectra: [S, bins] their mean binned spectra, in counts.
         shots: [S] how many went into each.
         repeatability: [K] the share of an interval's variance that is scatter from shot to shot.
+        spot_variances: [S, K] of a new spot's content less the mean of training's spots, apart
+            from the shots' own scatter. NaN if too few standards have several spots.
     """
 
     names: list[str]
@@ -36,6 +41,7 @@ class Standards:
     spectra: Floats
     shots: list[int]
     repeatability: Floats
+    spot_variances: Floats
 
 
 def gather_standards(
@@ -61,13 +67,15 @@ def gather_standards(
     chosen = [groups[name][:MOST_SHOTS] for name in names]
     analytes = [data.oxides.index(name) for name in (composition.oxides if composition else ())]
     certificates = [np.fmax.reduce(data.composition[rows][:, analytes]) for rows in chosen]
+    repeatability, spot_variances = _scatter(data, chosen, composition)
     return Standards(
         names=names,
         labels=[str(classes[data.label[rows].max()]) for rows in chosen],
         certificates=np.array(certificates, np.float32),
         spectra=np.array([_mean(data.binned[rows]) for rows in chosen], np.float32),
         shots=list(map(len, chosen)),
-        repeatability=_repeatability(data, chosen, composition, rng),
+        repeatability=repeatability,
+        spot_variances=spot_variances,
     )
 
 
@@ -94,22 +102,39 @@ def _mean(binned: Floats) -> Floats:
     return np.asarray(weight @ binned / weight.sum(), np.float32)
 
 
-def _repeatability(
-    data: TrainingSet,
-    groups: list[Indices],
-    composition: FittedComposition | None,
-    rng: np.random.Generator,
-) -> Floats:
-    """From successive shots, since what changes slowly or between spots would not average out."""
-    pairs = [pair for rows in groups for pair in pairwise(rows)]
-    if not composition or not pairs or data.front_end.preparation.per_spot:
-        return np.zeros(len(composition.oxides) if composition else 0, np.float32)
-    rows = rng.permutation(np.array(pairs))[:MOST_PAIRS].ravel()
-    said = composition.predict(data.prepared(rows))
-    reach = np.maximum(said.content - said.low, said.high - said.content)
-    # The runtime's model of the errors: Laplace's distribution.
-    variance = 2 * np.square(reach / np.log(1 - composition.level))
-    scatter = np.square(said.content[::2] - said.content[1::2]) / 2
-    with np.errstate(invalid="ignore", divide="ignore"):
-        share = (2 * scatter / (variance[::2] + variance[1::2])).mean(axis=0)
-    return np.asarray(np.nan_to_num(share).clip(0, 1), np.float32)
+def _scatter(
+    data: TrainingSet, groups: list[Indices], composition: FittedComposition | None
+) -> tuple[Floats, Floats]:
+    """`repeatability` and `spot_variances`, by an analysis of variance of each standard's shots."""
+    analytes = len(composition.oxides) if composition else 0
+    if not composition or not groups:
+        return np.zeros(analytes, np.float32), np.zeros((len(groups), analytes), np.float32)
+    run = runs_of(data.sample, data.spot)
+    most = max(MOST_READ // len(groups), FEWEST_READ)
+    expected, within, between = np.zeros((3, len(groups), analytes))
+    shots, spots = np.zeros((2, len(groups), 1))
+    for standard, rows in enumerate(group[:most] for group in groups):
+        said = composition.predict(data.prepared(rows))
+        reach = np.maximum(said.content - said.low, said.high - said.content).mean(axis=0)
+        # The runtime's model of the errors: Laplace's distribution.
+        expected[standard] = 2 * np.square(reach / np.log(1 - composition.level))
+        _, spot, counts = np.unique(run[rows], return_inverse=True, return_counts=True)
+        means = np.eye(len(counts))[spot].T @ said.content / counts[:, None]
+        shots[standard], spots[standard] = len(rows) - len(counts), len(counts) - 1
+        within[standard] = np.square(said.content - means[spot]).sum(axis=0) / max(
+            len(rows) - len(counts), 1
+        )
+        if len(counts) > 1:
+            between[standard] = means.var(axis=0, ddof=1) - within[standard] * np.mean(1 / counts)
+    between = between.clip(0)
+    # An analyte with no intervals has one variance for all standards.
+    scale = np.where(expected > 0, expected, 1)
+    pooled = _weighted_mean(between / scale, spots) * scale
+    shrunk = (spots * between + POOLED_SPOTS * pooled) / (spots + POOLED_SPOTS)
+    variances = shrunk * (1 + 1 / (spots + 1)) if spots.sum() >= POOLED_SPOTS else shrunk * np.nan
+    share = np.where((expected > 0).all(axis=0), _weighted_mean(within / scale, shots), 0)
+    return np.asarray(share.clip(0, 1), np.float32), np.asarray(variances, np.float32)
+
+
+def _weighted_mean(rows: Doubles, weights: Doubles) -> Doubles:
+    return np.asarray((weights * rows).sum(axis=0) / max(weights.sum(), 1), np.float64)

@@ -6,7 +6,9 @@ namespace libsadapt {
 namespace {
 
 // For the contents. The rest of one in twenty is left to novelty and to the class.
-constexpr float kFalseAlarm = 0.04f;
+constexpr float kFalseAlarm = 0.03f;
+// One reading in twenty falls this many standard deviations short.
+constexpr float kSeldomShort = 1.645f;
 // Of an interval's variance: the least that no number of shots is taken to remove.
 constexpr float kLeastSystematic = 0.25f;
 // A model stops short of a content beyond its range, by up to this share of what it reads.
@@ -14,69 +16,112 @@ constexpr float kMostShortfall = 0.5f;
 // One familiar spectrum in twenty is novel, which would use up all of a check's false alarms. So a
 // lone one is held to a control chart's action limit, half as far again as its warning limit.
 constexpr float kNovelAlone = 1.5f;
-constexpr size_t kFewestShots = 3;
-// A sample near a border between classes has its shots on both sides.
-constexpr float kFewestRightlyNamed = 0.2f;
+// A sample on a border between classes falls on either side. It is misnamed only once its class
+// has lost this share of the probability that it had at home, or else of even odds.
+constexpr float kLostProbability = 0.6f;
 
-// Half an interval for the mean of a standard's shots, from that for one shot.
-float reach_of_mean(const StandardLibrary& library, const Reading& reading, size_t k, float reach) {
-  const float deviations = library.deviations_in_reach();
-  const float share = library.repeatability(k), squared = reach * reach;
-  const float scatter =
-      std::max(share * squared, deviations * deviations * reading.contents.variance(k));
-  return std::sqrt(std::max(1 - share, kLeastSystematic) * squared + scatter / reading.shots());
-}
+// One standard, with the answers for the mean of its shots now and at home.
+class Checking {
+ public:
+  Checking(const StandardLibrary& library, const Standard& standard, const Reading& reading,
+           const Answer& now, const Answer* home)
+      : library_(library), standard_(standard), reading_(reading), now_(now), home_(home) {}
 
-Comparison compare(const StandardLibrary& library, const Reading& reading, size_t k,
-                   float certified) {
-  float reach = reading.reach.mean()[k];
-  if (std::isnan(reach)) reach = library.deviations_in_reach() * library.rmse(k);
-  return {k,
-          certified,
-          reading.contents.mean()[k],
-          NAN,
-          NAN,
-          reach,
-          reach_of_mean(library, reading, k, reach)};
-}
+  // `reaches` is how many half intervals a steady instrument stays within, and `widening` the
+  // factor by which a standardization has widened them.
+  Comparison compare(size_t k, float reaches, float widening, Tolerance given) const {
+    const float deviations = library_.deviations_in_reach();
+    float reach = reading_.reach.mean()[k];
+    if (std::isnan(reach)) reach = deviations * library_.rmse(k);
+    Comparison each{k, standard_.certificate[k], reading_.contents.mean()[k], reach,
+                    reach_of_mean(k, reach)};
+    // An interval is for the content that was read, and what is tested is the certified one.
+    const float at_certified = deviations * library_.rmse_at(k, each.certified);
+    each.tolerance = each.models_tolerance =
+        reaches * reach_of_mean(k, std::max(reach, at_certified)) +
+        std::min(library_.beyond_range(k, each.certified), kMostShortfall * std::abs(each.found));
+    each.expected = each.certified;
+    float deviation = each.reach_of_mean / deviations;
 
-// What is tested is that the instrument is steady and the certificate true. So a standard that
-// training never saw is allowed the error that left-out samples of its certified content had.
-float models_tolerance(const StandardLibrary& library, const Standard& standard,
-                       const Reading& reading, const Comparison& each, float reaches) {
-  if (standard.known()) return reaches * each.reach_of_mean;
-  const size_t k = each.analyte;
-  const float reach = library.deviations_in_reach() * library.rmse_at(k, each.certified);
-  return reaches * reach_of_mean(library, reading, k, std::max(reach, each.reach)) +
-         std::min(library.beyond_range(k, each.certified), kMostShortfall * std::abs(each.found));
-}
-
-bool is_novel(const Reading& reading) {
-  if (reading.shots() == 1) return reading.novel && !(reading.novelty[0] < kNovelAlone);
-  return 2 * reading.novel > reading.shots();
-}
-
-CheckCode judge(const Standard& standard, const Reading& reading, const CheckedStandard& result,
-                const std::vector<std::string>& classes) {
-  if (reading.shots() < std::clamp<size_t>(standard.shots, 1, kFewestShots)) {
-    return CheckCode::kFewShots;
+    // With another certificate than it had at home, it claims to be another sample.
+    const bool same =
+        home_ && std::abs(each.certified - standard_.trained_certificate[k]) <= each.tolerance;
+    if (same) deviation = std::min(deviation, repeatability(k, reach / deviations, widening));
+    // No reading lies within a share of nothing.
+    const float users =
+        std::fmax(given.absolute, each.certified > 0 ? given.relative * each.certified : NAN);
+    if (!std::isnan(users)) {
+      each.tolerance = users;
+    } else if (same) {
+      // A mean spectrum, having less noise, reads a little differently from its shots.
+      each.expected = each.found - now_.oxides[k] + home_->oxides[k];
+      each.tolerance = reaches * deviations * deviation;
+    }
+    each.detectable = each.tolerance + kSeldomShort * deviation;
+    return each;
   }
-  if (is_novel(reading)) return CheckCode::kNovel;
-  if (!result.analytes.empty()) {
-    return result.worst().passed() ? CheckCode::kPassed : CheckCode::kBiased;
+
+  CheckCode judge(const CheckedStandard& result) const {
+    if (reading_.shots() < library_.fewest_shots()) return CheckCode::kFewShots;
+    if (is_novel()) return CheckCode::kNovel;
+    if (is_misnamed()) return CheckCode::kMisnamed;
+    const bool biased = !result.analytes.empty() && !result.worst().passed();
+    return biased ? CheckCode::kBiased : CheckCode::kPassed;
   }
-  const size_t expected =
-      std::find(classes.begin(), classes.end(), standard.label) - classes.begin();
-  if (expected == classes.size()) return CheckCode::kPassed;
-  const size_t right = reading.labels.count(expected) ? reading.labels.at(expected) : 0;
-  return right < kFewestRightlyNamed * reading.shots() ? CheckCode::kMisnamed : CheckCode::kPassed;
-}
+
+ private:
+  // The variance from shot to shot, given the model's standard deviation.
+  float scatter(size_t k, float error) const {
+    return std::max(library_.repeatability(k) * error * error, reading_.contents.variance(k));
+  }
+
+  // Half an interval for the mean of the shots, from that for one shot.
+  float reach_of_mean(size_t k, float reach) const {
+    const float deviations = library_.deviations_in_reach(), error = reach / deviations;
+    const float systematic = std::max(1 - library_.repeatability(k), kLeastSystematic);
+    return deviations *
+           std::sqrt(systematic * error * error + scatter(k, error) / reading_.shots());
+  }
+
+  // The standard deviation of its reading now less that at home. A check counts as one spot, since
+  // its spots share their hour and their focus.
+  float repeatability(size_t k, float error, float widening) const {
+    if (library_.repeatability(k) == 0 && reading_.shots() < kFewestShots) return INFINITY;
+    const float shots = scatter(k, error / widening);
+    // Unless training saw several spots of it, they are taken to differ as much as shots do.
+    const bool seen = k < standard_.spot_variance.size() && standard_.spot_variance[k] >= 0;
+    const float of_correction = error * error * (1 - 1 / (widening * widening));
+    return std::sqrt((seen ? standard_.spot_variance[k] : shots) + of_correction +
+                     shots * (1.f / reading_.shots() + 1.f / standard_.trained_shots));
+  }
+
+  bool is_novel() const {
+    if (reading_.shots() == 1) return reading_.novel && !(reading_.novelty[0] < kNovelAlone);
+    return 2 * reading_.novel > reading_.shots();
+  }
+
+  bool is_misnamed() const {
+    const std::vector<std::string>& classes = *now_.classes;
+    const size_t own = std::find(classes.begin(), classes.end(), standard_.label) - classes.begin();
+    if (own == classes.size() || size_t(now_.label) == own) return false;
+    const bool trained = home_ && own < home_->probabilities.size();
+    const float had = trained ? home_->probabilities[own] : 0.5f;
+    if (trained && home_->label == now_.label) return false;
+    return now_.probabilities[own] < (1 - kLostProbability) * had;
+  }
+
+  const StandardLibrary& library_;
+  const Standard& standard_;
+  const Reading& reading_;
+  const Answer& now_;
+  const Answer* home_;
+};
 
 }  // namespace
 
 const Comparison& CheckedStandard::worst() const {
   const auto order = [](const Comparison& c) {
-    return std::pair(!c.passed(), std::abs(c.bias()) / std::max(c.tolerance, 1e-20f));
+    return std::pair(!c.passed(), std::abs(c.change()) / std::max(c.tolerance, 1e-20f));
   };
   return *std::max_element(analytes.begin(), analytes.end(),
                            [&](const auto& a, const auto& b) { return order(a) < order(b); });
@@ -87,36 +132,34 @@ bool CheckedStandard::within_models_error() const {
                      [](const Comparison& each) { return each.within_models_error(); });
 }
 
-std::vector<CheckedStandard> check_standards(const StandardLibrary& library,
-                                             const std::vector<std::string>& classes,
+std::vector<CheckedStandard> check_standards(Model& model, const StandardLibrary& library,
+                                             const ActiveGeneration& active,
                                              const std::vector<Standard>& standards,
                                              const std::vector<Reading>& readings,
                                              const std::vector<Tolerance>& tolerances) {
-  std::vector<CheckedStandard> results(standards.size());
   size_t comparisons = 0;
-  for (size_t s = 0; s < standards.size(); ++s) {
-    const Floats& certificate = standards[s].certificate;
-    for (size_t k = 0; k < certificate.size() && readings[s].shots() > 0; ++k) {
-      if (std::isnan(certificate[k])) continue;
-      results[s].analytes.push_back(compare(library, readings[s], k, certificate[k]));
-      ++comparisons;
-    }
+  for (const Standard& standard : standards) {
+    for (float content : standard.certificate) comparisons += !std::isnan(content);
   }
+  const float reaches = library.reaches_for(kFalseAlarm / std::max<size_t>(comparisons, 1));
+  const float widening = active.generation.standardization.widening;
+  const ActiveGeneration as_trained = model.activate(model.initial_generation());
+  std::vector<CheckedStandard> results(standards.size(), {CheckCode::kFewShots, "", {}});
+  Answer now, home;
   for (size_t s = 0; s < standards.size(); ++s) {
-    for (Comparison& each : results[s].analytes) {
-      const Tolerance given = tolerances.empty() ? Tolerance{} : tolerances[each.analyte];
-      // No reading lies within a share of nothing.
-      const float relative = each.certified > 0 ? given.relative * each.certified : NAN;
-      each.tolerance = std::fmax(given.absolute, relative);
-      each.models_tolerance = models_tolerance(library, standards[s], readings[s], each,
-                                               library.reaches_for(kFalseAlarm / comparisons));
-      if (std::isnan(each.tolerance)) each.tolerance = each.models_tolerance;
+    const Standard& standard = standards[s];
+    if (readings[s].shots() == 0) continue;
+    answer_binned(model, active, standard.mean(), now);
+    if (standard.known()) answer_binned(model, as_trained, standard.trained, home);
+    const Checking checking(library, standard, readings[s], now,
+                            standard.known() ? &home : nullptr);
+    for (size_t k = 0; k < standard.certificate.size(); ++k) {
+      if (std::isnan(standard.certificate[k])) continue;
+      const Tolerance given = tolerances.empty() ? Tolerance{} : tolerances[k];
+      results[s].analytes.push_back(checking.compare(k, reaches, widening, given));
     }
-    size_t most = 0;
-    for (const auto& [label, count] : readings[s].labels) {
-      if (label >= 0 && count > most) most = count, results[s].label = classes[label];
-    }
-    results[s].code = judge(standards[s], readings[s], results[s], classes);
+    if (now.label >= 0) results[s].label = active.classes[now.label];
+    results[s].code = checking.judge(results[s]);
   }
   return results;
 }

@@ -1,4 +1,4 @@
-// Holding what standards read against their certificates.
+// Whether the instrument still reads its standards as it did.
 #pragma once
 
 #include <cmath>
@@ -9,8 +9,7 @@
 
 namespace libsadapt {
 
-// The user's, for one analyte: in its unit, or as a share of the certified content. With neither,
-// it follows from the model's error.
+// The user's, around the certified content: in the analyte's unit, or as a share of that content.
 struct Tolerance {
   float absolute = NAN, relative = NAN;
 };
@@ -18,22 +17,27 @@ struct Tolerance {
 struct Comparison {
   size_t analyte;
   float certified, found;
-  // The one in force, and the one that the model's error asks for.
-  float tolerance, models_tolerance;
   // Half the model's interval for one shot, and for the mean of these shots.
   float reach, reach_of_mean;
+  // How far from its certificate the model may read a sample on a steady instrument.
+  float models_tolerance = NAN;
+  // What it is held to: its reading at home, or else its certificate.
+  float expected = NAN, tolerance = NAN;
+  // The least change that fails nineteen checks in twenty.
+  float detectable = NAN;
 
   float bias() const { return found - certified; }
-  bool passed() const { return std::abs(bias()) <= tolerance; }
+  float change() const { return found - expected; }
+  bool passed() const { return std::abs(change()) <= tolerance; }
   bool within_models_error() const { return std::abs(bias()) <= models_tolerance; }
 };
 
 // Worst last.
-enum class CheckCode { kPassed, kMisnamed, kBiased, kNovel, kFewShots };
+enum class CheckCode { kPassed, kBiased, kMisnamed, kNovel, kFewShots };
 
 struct CheckedStandard {
   CheckCode code = CheckCode::kPassed;
-  std::string label;  // that most of its shots were given
+  std::string label;  // that the mean of its shots is given
   std::vector<Comparison> analytes;
 
   // The one that is furthest out, in tolerances. There must be one.
@@ -42,11 +46,11 @@ struct CheckedStandard {
   bool within_models_error() const;
 };
 
-// A result for each standard. The model's tolerances are set for all of the comparisons together,
-// so that a steady instrument fails at most one check in twenty, however many there are.
-// `classes` names the readings' labels, and `tolerances` is empty or has one for each analyte.
-std::vector<CheckedStandard> check_standards(const StandardLibrary& library,
-                                             const std::vector<std::string>& classes,
+// A result for each standard. The tolerances are set for all of the comparisons together, so that
+// a steady instrument fails at most one check in twenty, however many there are. `readings` are
+// `active`'s, and `tolerances` is empty or has one for each analyte.
+std::vector<CheckedStandard> check_standards(Model& model, const StandardLibrary& library,
+                                             const ActiveGeneration& active,
                                              const std::vector<Standard>& standards,
                                              const std::vector<Reading>& readings,
                                              const std::vector<Tolerance>& tolerances = {});

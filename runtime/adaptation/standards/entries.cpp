@@ -31,38 +31,70 @@ std::string good_shots(const Standard& standard, size_t good) {
   return standard.name + format(" has %zu good shots of %zu", good, standard.shots);
 }
 
-Wording word_check(const std::vector<std::string>& analytes, const Standard& standard,
-                   const Reading& reading, const CheckedStandard& result) {
-  switch (result.code) {
-    case CheckCode::kFewShots:
-      return {"few-shots", good_shots(standard, reading.shots()), kShootAgain};
-    case CheckCode::kNovel:
-      return {
-          "novel",
-          format("%zu of %zu shots of ", reading.novel, reading.shots()) + standard.name +
-              " are unlike any trained material",
-          "Make sure that it is the right standard, clean the window and check again. If it "
-          "fails again, standardize, with a standard of this kind of material among the others."};
-    case CheckCode::kBiased: {
-      const Comparison& worst = result.worst();
-      return {"biased",
-              standard.name + format(" reads %.4g for ", worst.found) + analytes[worst.analyte] +
-                  format(", and is certified at %.4g with a tolerance of %.3g", worst.certified,
-                         worst.tolerance),
-              result.within_models_error()
-                  ? "That is within the model's own error. Standardize by three standards: if that "
-                    "changes nothing, this model cannot hold your tolerance."
-                  : "Make sure of the certificate, clean the window, shoot a fresh spot and check "
-                    "again. If it fails again, standardize."};
-    }
-    case CheckCode::kMisnamed:
-      return {"misnamed", standard.name + " is named " + result.label + ", not " + standard.label,
-              "Make sure that it is the right standard, and check again. If it fails again, "
-              "standardize."};
-    case CheckCode::kPassed:
-      break;
+// What would make a failed check pass, short of what has been tried.
+std::string remedy(const StandardLibrary& library, const Standard& standard,
+                   const CheckedStandard& result, size_t tried) {
+  constexpr size_t kEnough = 3;
+  const bool biased = result.code == CheckCode::kBiased;
+  std::string others;
+  for (size_t row = 0; row < std::min(library.size(), kEnough); ++row) {
+    others += (row ? ", " : " (such as ") + library.name(row);
   }
-  return {"passed", "every standard reads as it should", "Carry on."};
+  const std::string by_known =
+      "standardize by three unlike standards that the model has spectra of" + others + ")";
+  const std::string train = "train again with spectra from the instrument as it is now";
+  const std::string either = library.size() ? by_known + ", or else " + train : train;
+  if (tried == 0 && (biased || standard.known())) {
+    return "Make sure that it is the right standard, clean the window, and check a fresh spot. If "
+           "that fails too, standardize.";
+  }
+  if (tried == 0) {
+    return "Make sure that it is the right standard, clean the window, and check a fresh spot. If "
+           "that fails too, " +
+           standard.name +
+           " cannot correct the instrument, since it has never passed a check. Check a standard "
+           "that has. If that fails as well, " +
+           either + ".";
+  }
+  const std::string failed = "Standardizing has not mended this. ";
+  if (biased && result.within_models_error()) {
+    return failed +
+           "The change is within the model's own error, and may be the standard's surface: renew "
+           "that, or give the check your method's tolerance.";
+  }
+  return failed + "Have the instrument serviced, or " + (tried < kEnough ? either : train) + ".";
+}
+
+std::string fault_of(const std::vector<std::string>& analytes, const Standard& standard,
+                     const Reading& reading, const CheckedStandard& result) {
+  if (result.code == CheckCode::kNovel) {
+    return format("%zu of %zu shots of ", reading.novel, reading.shots()) + standard.name +
+           " are unlike any trained material";
+  }
+  if (result.code == CheckCode::kMisnamed) {
+    return standard.name + " is named " + result.label + ", not " + standard.label;
+  }
+  const Comparison& worst = result.worst();
+  return standard.name + format(" reads %.4g for ", worst.found) + analytes[worst.analyte] +
+         (worst.expected == worst.certified ? ", and is certified at" : ", and used to read") +
+         format(" %.4g, with a tolerance of %.3g", worst.expected, worst.tolerance);
+}
+
+Wording word_check(const std::vector<std::string>& analytes, const StandardLibrary& library,
+                   const Standard& standard, const Reading& reading, const CheckedStandard& result,
+                   size_t tried) {
+  if (result.code == CheckCode::kPassed) {
+    return {"passed", "every standard reads as it should", "Carry on."};
+  }
+  if (result.code == CheckCode::kFewShots) {
+    return {"few-shots",
+            good_shots(standard, reading.shots()) +
+                format(", and %zu different ones are needed", library.fewest_shots()),
+            reading.shots() < standard.shots ? kShootAgain : "Shoot it about 20 times."};
+  }
+  const char* codes[] = {"passed", "biased", "misnamed", "novel"};
+  return {codes[int(result.code)], fault_of(analytes, standard, reading, result),
+          remedy(library, standard, result, tried)};
 }
 
 // In physical terms. The response is judged where training's spectra have their light.
@@ -164,7 +196,9 @@ Json as_json(const std::string& analyte, const Comparison& each) {
       {"found", rounded(each.found)},
       {"bias", rounded(each.bias())},
       {"recovery", each.certified > 0 ? Json(rounded(100 * each.found / each.certified)) : Json()},
+      {"expected", rounded(each.expected)},
       {"tolerance", rounded(each.tolerance)},
+      {"detectable", rounded(each.detectable)},
       {"passed", each.passed()}};
 }
 
@@ -178,20 +212,19 @@ Json certificate_as_json(const std::vector<std::string>& analytes, const Floats&
   return contents;
 }
 
-Json check_entry(const std::vector<std::string>& analytes, const std::vector<Standard>& standards,
-                 const std::vector<Reading>& readings,
-                 const std::vector<CheckedStandard>& results) {
+Json check_entry(const std::vector<std::string>& analytes, const StandardLibrary& library,
+                 const std::vector<Standard>& standards, const std::vector<Reading>& readings,
+                 const std::vector<CheckedStandard>& results, size_t tried) {
   const size_t worst = worst_of(results);
-  Json entry =
-      entry_of("check", word_check(analytes, standards[worst], readings[worst], results[worst]));
+  Json entry = entry_of("check", word_check(analytes, library, standards[worst], readings[worst],
+                                            results[worst], tried));
   entry["passed"] = results[worst].code == CheckCode::kPassed;
   for (size_t s = 0; s < standards.size(); ++s) {
-    Json standard = {{"name", standards[s].name},
-                     {"shots", standards[s].shots},
-                     {"good_shots", readings[s].shots()},
-                     {"novel_shots", readings[s].novel},
-                     {"passed", results[s].code == CheckCode::kPassed},
-                     {"analytes", Json::array()}};
+    Json standard = {
+        {"name", standards[s].name},         {"shots", standards[s].shots},
+        {"good_shots", readings[s].shots()}, {"known", standards[s].known()},
+        {"novel_shots", readings[s].novel},  {"passed", results[s].code == CheckCode::kPassed},
+        {"analytes", Json::array()}};
     // A wide tolerance would pass a mistyped certificate.
     standard["confirmed"] =
         results[s].code == CheckCode::kPassed && results[s].within_models_error();

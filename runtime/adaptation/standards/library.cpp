@@ -34,6 +34,10 @@ StandardLibrary::StandardLibrary(Model& model)
   shots_ = bundle.floats("standard_shots.f32", size());
   scales_ = bundle.floats("standard_scales.f32", size());
   repeatability_ = bundle.floats("repeatability.f32", analytes_);
+  if (flag(bundle.settings("standards"), "spots_compared")) {
+    spot_variances_ = bundle.floats("standard_spot_variances.f32", size() * analytes_);
+  }
+  averages_ = size() > 0 && median(shots_) < kFewestShots;
   roots_.emplace(File::for_reading(bundle.path("standard_roots.i16")));
 }
 
@@ -73,7 +77,13 @@ std::optional<size_t> StandardLibrary::find(const std::string& name) const {
 
 Standard StandardLibrary::standard(size_t row) const {
   const size_t shots = std::clamp(shots_[row], 1.f, 1e6f);
-  return {names_[row], labels_[row], certificate(row), spectrum(row), certificate(row), shots};
+  Standard standard{names_[row],   labels_[row],     certificate(row),
+                    spectrum(row), certificate(row), shots};
+  if (!spot_variances_.empty()) {
+    const auto first = spot_variances_.begin() + row * analytes_;
+    standard.spot_variance.assign(first, first + analytes_);
+  }
+  return standard;
 }
 
 }  // namespace libsadapt

@@ -1,5 +1,5 @@
 // The bundle's named training samples, and what it knows of the model's error.
-// training/standards.py gathers them. A bundle of format 1 has none.
+// training/standards.py gathers them.
 #pragma once
 
 #include <cmath>
@@ -11,6 +11,8 @@
 #include "base/file.h"
 
 namespace libsadapt {
+
+constexpr size_t kFewestShots = 3;
 
 class StandardLibrary {
  public:
@@ -27,6 +29,9 @@ class StandardLibrary {
 
   // With no shots yet.
   Standard standard(size_t row) const;
+
+  // That a check needs. If training had fewer of most samples, each of its spectra was an average.
+  size_t fewest_shots() const { return averages_ ? 1 : kFewestShots; }
 
   // Errors are taken to follow Laplace's distribution, since those of measured contents have far
   // heavier tails than a Gaussian. A reach is half an interval.
@@ -56,10 +61,11 @@ class StandardLibrary {
 
   size_t bins_, analytes_;
   std::vector<std::string> names_, labels_;
-  Floats certificates_, shots_, scales_, rmse_, repeatability_;
+  Floats certificates_, shots_, scales_, rmse_, repeatability_, spot_variances_;
   std::vector<Range> ranges_;
   std::optional<File> roots_;
   float level_ = 0;
+  bool averages_ = false;
 };
 
 }  // namespace libsadapt

@@ -17,19 +17,19 @@ void Reading::add(const Answer& answer) {
   reach.add(half, 1 / answer.widening);
   novel += answer.novel;
   novelty.push_back(answer.novelty);
-  ++labels[answer.label];
+}
+
+void Standard::add(const Floats& shot) {
+  const float inverse = 1 / level_of(shot);
+  shapes.resize(shot.size());
+  add_scaled(shapes.data(), inverse, shot.data(), shot.size());
+  inverse_levels += inverse;
 }
 
 Floats Standard::mean() const {
-  Scatter shapes(binned.front().size());
-  float inverse = 0;
-  for (const Floats& shot : binned) {
-    shapes.add(shot, 1 / level_of(shot));
-    inverse += 1 / level_of(shot);
-  }
   // The harmonic mean of the levels leaves a dark level as it was.
-  Floats mean = shapes.mean();
-  for (float& value : mean) value *= binned.size() / inverse;
+  Floats mean = shapes;
+  for (float& value : mean) value /= inverse_levels;
   return mean;
 }
 

@@ -1,7 +1,6 @@
 // A standard that has just been shot: what it should read, and what it did.
 #pragma once
 
-#include <map>
 #include <string>
 #include <vector>
 
@@ -22,7 +21,6 @@ struct Reading {
   Scatter reach;
   size_t novel = 0;
   Floats novelty;  // each shot's
-  std::map<int, size_t> labels;
 };
 
 struct Standard {
@@ -30,15 +28,24 @@ struct Standard {
   std::string label;   // its class, or empty
   Floats certificate;  // NaN where it gives no content
 
-  // What training knew of it: its mean binned spectrum of so many shots, and its certificate.
+  // What it was at home, in training or in the first check that it passed: its mean binned
+  // spectrum of so many shots, and its certificate.
   Floats trained = {}, trained_certificate = {};
   size_t trained_shots = 0;
+  // Each content's variance from spot to spot. Empty or NaN unless training saw several.
+  Floats spot_variance = {};
 
   size_t shots = 0;  // good or not, but without those that clear dust
   // Its first good shots as recorded, if it is to standardize.
   std::vector<Floats> binned = {};
+  // Of all its good shots: the sum of each over its level, and of one over its level.
+  Floats shapes = {};
+  double inverse_levels = 0;
 
   bool known() const { return !trained.empty(); }
+
+  // Counts a good shot, binned as recorded, towards the mean.
+  void add(const Floats& shot);
 
   // In counts, with every shot weighing the same however bright it was.
   Floats mean() const;

@@ -66,7 +66,8 @@ class Standardizing {
                              std::sqrt(1 + kVarianceOfCorrection / standards_.size()));
     if (new_contents_) {
       const std::vector<CheckedStandard> after = check(model_.activate(candidate_));
-      if (auto refusal = worst_beyond(after, [](const Comparison& c) { return c.tolerance; })) {
+      if (auto refusal =
+              worst_beyond(after, [](const Comparison& c) { return c.models_tolerance; })) {
         return *refusal;
       }
     }
@@ -86,7 +87,7 @@ class Standardizing {
     for (size_t s = 0; s < standards_.size(); ++s) {
       for (const Floats& shot : standards_[s].binned) readings[s].add(answer(active, shot));
     }
-    return check_standards(library_, active.classes, standards_, readings);
+    return check_standards(model_, library_, active, standards_, readings);
   }
 
   // Refuses the certificate with the content that is furthest beyond its `limit`, if any is.
@@ -243,9 +244,7 @@ class Standardizing {
   }
 
   std::optional<Verdict> correct_contents(const std::vector<CheckedStandard>& before, bool passed) {
-    const auto biased = [](const CheckedStandard& result) {
-      return !result.analytes.empty() && !result.worst().passed();
-    };
+    const auto biased = [](const CheckedStandard& result) { return !result.within_models_error(); };
     // What the unit's fit has brought back to its trained spectrum has nothing more to tell.
     if (new_unit_ && known_.size() == standards_.size()) return std::nullopt;
     Generation bare = candidate_;

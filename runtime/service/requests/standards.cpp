@@ -76,6 +76,10 @@ Json StandardRequests::list() {
   for (size_t row = 0; row < library.size(); ++row) {
     add(library.name(row), library.label(row), library.certificate(row), true);
   }
+  service_.standards.for_each_kept([&](const Fact&, size_t, const Json& kept) {
+    const Standard standard = service_.standards.from(kept);
+    add(standard.name, standard.label, standard.certificate, true);
+  });
   // Then those whose certificates the newest checks bore out.
   size_t recalled = 0;
   store_.log.for_each({"check"}, {0, INT64_MAX, true}, [&](const Json& check) {
@@ -108,7 +112,7 @@ size_t StandardRequests::place_of(const Json& request, Json& standards, bool che
   const std::vector<std::string>& analytes = model_.oxides();
   std::string name = text(request, "standard");
   require(!name.empty() && name.size() <= kLongestName, "a standard's name has 1 to 256 bytes");
-  if (const std::optional<size_t> row = library.find(name)) name = library.name(*row);
+  name = service_.standards.from({{"name", name}, {"label", ""}, {"certificate", {}}}).name;
   Json contents = request.value("certificate", Json::object());
   const Floats given = certificate_from(analytes, contents);
   for (size_t place = 0; place < standards.size(); ++place) {
@@ -165,13 +169,19 @@ Json StandardRequests::gather(const Request& request, const char* purpose) {
     Json& standard = open["standards"][place];
     const auto count = [&](const char* key, bool one) { standard[key] = int(standard[key]) + one; };
     const RequestRows rows(request);
+    std::set<std::string> given;
+    for (const FactShot& shot : store_.facts.shots_of(kUnderWay)) {
+      if (size_t(shot.standard) == place) given.insert(shot.hash);
+    }
     Answer answer;
     for (size_t row = 0; row < rows.size(); ++row) {
       RecordedShot shot = rows.at(row, false);
+      shot.hash = xxh64(shot.bytes());
+      // A file that is given twice is no more evidence.
+      if (!given.insert(shot.hash).second) continue;
       answer_shot(model_, {service_.learnt.active()}, shot, answer);
       count("shots", answer.status != Status::kDust);
       count("good_shots", trainable(answer.status));
-      shot.hash = xxh64(shot.bytes());
       store_.facts.keep_spectrum(shot);
       store_.facts.add_shot(kUnderWay, {shot.hash, 0, 0, int64_t(place), shot.shot});
     }
@@ -185,16 +195,8 @@ Json StandardRequests::gather(const Request& request, const char* purpose) {
 Json StandardRequests::check(const Request& request) {
   const Json listed = gather(request, "check");
   if (listed.is_null()) return Json::object();
-  Learnt& learnt = service_.learnt;
-  const auto [standards, readings] = service_.standards.read(kUnderWay, listed, false);
-  const std::vector<CheckedStandard> results =
-      check_standards(service_.standards.library(), learnt.active().classes, standards, readings,
-                      tolerances_from(model_.oxides(), request.fields));
   const Json entry =
-      learnt.log("check", check_entry(model_.oxides(), standards, readings, results));
-  store_.facts.add({entry["id"], "check", flag(entry, "passed") ? "passed" : "failed", "{}",
-                    learnt.generations.newest(), learnt.provenance().corrected_by});
-  store_.facts.reload();
+      service_.standards.check(listed, tolerances_from(model_.oxides(), request.fields));
   end_under_way();
   return entry;
 }
