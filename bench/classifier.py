@@ -10,7 +10,6 @@ import argparse
 import runpy
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from dataclasses import fields
 from pathlib import Path
 
 import numpy as np
@@ -21,8 +20,7 @@ import libsadapt
 from libsadapt.spectra import Preparation, Spectra
 from libsadapt.spectra.preparation import MINMAX
 from libsadapt.training.classifier.descent import descend
-from libsadapt.training.classifier.drifted_copies import CopyDrift
-from libsadapt.training.classifier.fitting import FULL_EFFORT, fit_classifier
+from libsadapt.training.classifier.fitting import FULL_EFFORT, USUAL_DRIFT, fit_classifier
 from libsadapt.training.classifier.lltm import hold_out
 from libsadapt.training.classifier.network import (
     Mixtures,
@@ -31,13 +29,14 @@ from libsadapt.training.classifier.network import (
 )
 from libsadapt.training.classifier.projection import Examples, fit_projection
 from libsadapt.training.classifier.umap_encoder import UmapGraph, fit_umap_head, umap_head
+from libsadapt.training.perturbation import Perturbation
 from libsadapt.training.training_set import TrainingSet, gather
 from libsadapt_models.mlp import FEATURES, MlpLibs
 from libsadapt_models.umap_loss import umap_loss
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 SCENARIOS = ("steady", "plasma", "all")
-NO_DRIFT = CopyDrift(*(0.0 for _ in fields(CopyDrift)))
+NO_DRIFT = Perturbation()
 Model = Callable[[Tensor], Tensor]
 
 
@@ -66,11 +65,11 @@ def variants(data: TrainingSet, seed: int) -> Iterator[tuple[str, Model, Model]]
     rows = np.flatnonzero(~hold_out(data.label, data.sample, np.random.default_rng(seed)))
     torch.manual_seed(seed)
     copies, steps = FULL_EFFORT.copies, FULL_EFFORT.steps
-    encoder, examples = fit_projection(data, rows, CopyDrift(), copies, by_noise=False)
+    encoder, examples = fit_projection(data, rows, USUAL_DRIFT, copies, by_noise=False)
     yield "without noise weights", encoder, fit_mixture_network(examples, steps)
     encoder, examples = fit_projection(data, rows, NO_DRIFT, copies)
     yield "without simulated drift", encoder, fit_mixture_network(examples, steps)
-    encoder, examples = fit_projection(data, rows, CopyDrift(), copies)
+    encoder, examples = fit_projection(data, rows, USUAL_DRIFT, copies)
     yield "without mixtures", encoder, fit_plain_network(examples.features, examples.label)
     recorded = examples.features[: len(rows)]
     head = fit_umap_head(recorded)

@@ -1,6 +1,6 @@
 """Fitting the encoder and MLP-LIBS, and choosing the LLTM."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
@@ -10,7 +10,6 @@ from torch import nn
 from libsadapt.arrays import Flags, Floats, Indices
 from libsadapt.errors import InputError
 from libsadapt.training.classifier.confidence import sharpening
-from libsadapt.training.classifier.drifted_copies import CopyDrift
 from libsadapt.training.classifier.encoding import encode
 from libsadapt.training.classifier.lltm import choose_lltm, hold_out
 from libsadapt.training.classifier.network import (
@@ -20,21 +19,32 @@ from libsadapt.training.classifier.network import (
 )
 from libsadapt.training.classifier.projection import Examples, fit_projection
 from libsadapt.training.classifier.reach import LeftOut, Reach
-from libsadapt.training.classifier.umap_encoder import fit_umap_encoder
 from libsadapt.training.classifier.validation import Validation, folds, validate
+from libsadapt.training.perturbation import Perturbation
 from libsadapt.training.training_set import TrainingSet
 from libsadapt_models.encoder import Encoder
 from libsadapt_models.mlp import MlpLibs
 
 MOST_CROSS_VALIDATED_SAMPLES = 100
 MOST_LIBRARY_SHOTS = 2
+# About what is left once a device has corrected its drift.
+USUAL_DRIFT = Perturbation(
+    plasma=3.0,
+    lines=0.05,
+    background=0.02,
+    shift=0.125,
+    blur=(-0.2, 0.5),
+    response=0.05,
+    noise=1.5,
+    clipped=0.1,
+)
 # Classes this many standard deviations apart can afford to ignore a far dirtier window.
 WIDE_MARGIN = 10.0
-HARSH_DRIFT = CopyDrift(gain=0.25)
+HARSH_DRIFT = replace(USUAL_DRIFT, response=0.25)
 # Classes that simulated drift brings this near, and to this share of their distance, differ in
 # the fine shape of their lines. Those are then left as measured, and calibration must keep them so.
 NARROW_MARGIN, NARROWED_TO = 5.0, 2 / 3
-MILD_DRIFT = CopyDrift(shift=0, blur=0, line=0)
+MILD_DRIFT = replace(USUAL_DRIFT, shift=0, blur=(0, 0), lines=0)
 
 
 @dataclass(frozen=True)
@@ -105,6 +115,8 @@ def fit_classifier(
     with torch.random.fork_rng(devices=[]):
         torch.manual_seed(seed)
         if preset == "paper":
+            from libsadapt.training.classifier.umap_encoder import fit_umap_encoder
+
             encoder = fit_umap_encoder(data, trained)
             features = encode(encoder, data, labelled)
             network = fit_plain_network(
@@ -157,17 +169,17 @@ def _fit_network(data: TrainingSet, examples: Examples, effort: Effort) -> MlpLi
 
 def _affordable_drift(
     data: TrainingSet, rows: Indices, effort: Effort
-) -> tuple[CopyDrift, Encoder, Examples]:
+) -> tuple[Perturbation, Encoder, Examples]:
     """The most simulated drift under which the classes stay apart, and the projection for it."""
     # A library shows no margin, and has often come from another instrument.
     if _is_library(data):
         return HARSH_DRIFT, *fit_projection(data, rows, HARSH_DRIFT, effort.copies)
-    encoder, examples = fit_projection(data, rows, CopyDrift(), effort.copies)
+    encoder, examples = fit_projection(data, rows, USUAL_DRIFT, effort.copies)
     margin = examples.margin()
     if margin > WIDE_MARGIN:
         drift = HARSH_DRIFT
     elif margin < min(NARROW_MARGIN, NARROWED_TO * examples.margin(drifted=False)):
         drift = MILD_DRIFT
     else:
-        return CopyDrift(), encoder, examples
+        return USUAL_DRIFT, encoder, examples
     return drift, *fit_projection(data, rows, drift, effort.copies)

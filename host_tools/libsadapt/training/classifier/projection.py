@@ -15,9 +15,9 @@ from torch import Tensor, nn
 from libsadapt.arrays import Indices
 from libsadapt.preparation.front_end import FrontEnd
 from libsadapt.progress import progress
-from libsadapt.training.classifier.drifted_copies import CopyDrift, drifted
 from libsadapt.training.classifier.encoding import encode
 from libsadapt.training.components import MOST_ROWS, principal_axes, some
+from libsadapt.training.perturbation import Perturbation, Variation, perturbed
 from libsadapt.training.training_set import BLOCK_ROWS, TrainingSet
 from libsadapt_models.encoder import Encoder
 from libsadapt_models.mlp import FEATURES
@@ -28,7 +28,6 @@ DARK_SOFTENING = 0.3
 CANDIDATES = 192
 MOST_GROUPS = 1000
 MOST_ROWS_FOR_NOISE = 2000
-COPIES_A_BLOCK = 64
 COPIES_A_ROW = 50
 EDGE_BINS = 5
 MEANS_WEIGHT = 1.5
@@ -73,7 +72,7 @@ def _scatter(rows: Tensor) -> Tensor:
 
 def _directions(rows: Tensor, most: int) -> Tensor:
     """The principal axes, as columns."""
-    return torch.from_numpy(principal_axes(rows.numpy(), most, faint=True)).T
+    return torch.from_numpy(principal_axes(rows.numpy(), most)).T
 
 
 def _noise(centred: Tensor) -> Tensor:
@@ -119,7 +118,7 @@ def _mean_spectra(data: TrainingSet, rows: Indices, group: Tensor) -> Tensor:
 
 
 def _candidates(
-    data: TrainingSet, rows: Indices, group: Tensor, drift: CopyDrift, most: int, by_noise: bool
+    data: TrainingSet, rows: Indices, group: Tensor, drift: Perturbation, most: int, by_noise: bool
 ) -> tuple[Encoder, Tensor, Tensor]:
     """A map to the leading directions, in units of noise; drifted copies in it; their groups."""
     means = _mean_spectra(data, rows, group)
@@ -136,11 +135,9 @@ def _candidates(
     raw_noise = 2 * centre * noise
     copied = some(np.arange(len(rows)), most)
     copied = np.resize(copied, min(most, COPIES_A_ROW * len(rows)))
-    copies = torch.empty(len(copied), len(centre))
-    for start in range(0, len(copied), COPIES_A_BLOCK):
-        block = slice(start, start + COPIES_A_BLOCK)
-        light = drifted(torch.from_numpy(data.binned[rows[copied[block]]]), modes, raw_noise, drift)
-        copies[block] = torch.from_numpy(data.front_end.prepare(light.numpy()))
+    copies = torch.from_numpy(
+        perturbed(data, rows[copied], drift, None, Variation(modes, raw_noise))
+    )
     noise = noise / _trust(data.front_end)
     copies.sub_(centre).div_(noise)
 
@@ -173,7 +170,7 @@ def _telling_directions(scores: Tensor, label: Tensor, group: Tensor) -> Tensor:
 
 
 def fit_projection(
-    data: TrainingSet, rows: Indices, drift: CopyDrift, most_copies: int, by_noise: bool = True
+    data: TrainingSet, rows: Indices, drift: Perturbation, most_copies: int, by_noise: bool = True
 ) -> tuple[Encoder, Examples]:
     """The encoder for these rows, and the features of the labelled ones and of their copies."""
     group = _groups(data, rows)

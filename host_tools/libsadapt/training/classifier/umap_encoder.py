@@ -105,7 +105,7 @@ def fit_umap_encoder(data: TrainingSet, rows: Indices) -> Encoder:
         centred = torch.from_numpy(data.prepared(some(rows)))
         centre = centred.mean(dim=0)
         centred -= centre
-        weight = torch.from_numpy(principal_axes(centred.numpy(), WIDTH, faint=True))
+        weight = torch.from_numpy(principal_axes(centred.numpy(), WIDTH))
         weight = weight / (centred @ weight.T).std().clamp_min(1e-6)
     encoder = Encoder(weight, -weight @ centre)
     encoder.head = fit_umap_head(encode(encoder, data, rows))

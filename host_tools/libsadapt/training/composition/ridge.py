@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import torch
+from scipy.linalg.lapack import dposv
 from scipy.spatial.distance import cdist
 from torch import nn
 
@@ -107,8 +108,13 @@ def _fit(design: Doubles, target: Standards, penalties: Doubles, rng: np.random.
         moments.append(weighted @ (root[weight > 0] - mean))
 
     def solve(counts: Doubles, penalty: Doubles) -> Doubles:
-        gram = np.tensordot(counts, grams, 1) + penalty[..., None] * np.eye(design.shape[1])
-        solved = np.linalg.solve(gram, (counts @ moments)[..., None])[..., 0]
+        gram, moment = np.tensordot(counts, grams, 1), counts @ moments
+        solved = np.empty(np.broadcast_shapes(moment.shape, penalty.shape))
+        penalty = np.broadcast_to(penalty, solved.shape)
+        # One at a time, a system stays in the processor's cache.
+        for place in np.ndindex(solved.shape[:-1]):
+            system = gram[place[-1]] + np.diag(penalty[place])
+            solved[place] = dposv(system.T, moment[place[-1]], lower=True, overwrite_a=True)[1]
         solved[..., 0] += mean
         return solved
 

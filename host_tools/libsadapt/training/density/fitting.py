@@ -1,11 +1,11 @@
 """Fitting the spectral density, and the novelty threshold that goes with it."""
 
 from dataclasses import dataclass, replace
+from statistics import NormalDist
 from typing import Literal
 
 import numpy as np
 import torch
-from scipy.stats import median_abs_deviation
 from torch import nn
 
 from libsadapt.arrays import Doubles, Flags, Floats, Indices
@@ -13,10 +13,10 @@ from libsadapt.errors import InputError
 from libsadapt.preparation.front_end import FrontEnd
 from libsadapt.progress import progress
 from libsadapt.training.by_sample import deal_folds, sample_weights, specimens, thin
-from libsadapt.training.density.augmentation import Augmentation
 from libsadapt.training.density.flow import fit_flow
 from libsadapt.training.density.nmf import fit_nmf
 from libsadapt.training.density.subspaces import AugmentedView
+from libsadapt.training.perturbation import Perturbation, line_width
 from libsadapt.training.training_set import TrainingSet
 from libsadapt.training.views import through, view_of
 from libsadapt_models.affine import affine
@@ -37,16 +37,15 @@ SAMPLES_FOR_A_CENTRE = 4
 LEAST_LIMITS = (1.0, 1e-4)
 
 # Another day, gas or laser. The residual looks for lines that are new, so it can allow all this.
-ANOTHER_DAY = Augmentation(
-    lines=0.8, continuum=0.3, response=0.3, shift=0.1, blur=0.5, glow=0.3, noise=1.0
+ANOTHER_DAY = Perturbation(
+    lines=0.8, glow=0.45, continuum=0.2, shift=0.07, blur=(-0.5, 0.5), response=0.18, noise=1.0
 )
 # The density judges proportions, so it allows for the instrument, and for the plasma only as far
 # as few samples fail to show its variety: this much, divided by their number. The distance
 # that it allows grows by the same share.
-SAME_PLASMA = Augmentation(
-    lines=0.0, continuum=0.0, response=0.1, shift=0.02, blur=0.3, glow=0.0, noise=2.0
-)
+SAME_PLASMA = Perturbation(shift=0.015, blur=(-0.3, 0.3), response=0.06, noise=2.0)
 UNSEEN_VARIETY = 4.0
+QUARTILE = NormalDist().inv_cdf(0.75)
 
 
 @dataclass(frozen=True, eq=False)
@@ -146,7 +145,9 @@ def fit_density(
         "held_out_samples": len(np.unique(data.sample[np.isin(unit, np.concatenate(held_units))])),
         "held_out_novel": float(flagged.mean()),
         "held_out_log_median": float(np.median(logarithm)),
-        "held_out_log_spread": float(median_abs_deviation(logarithm, scale="normal")),
+        "held_out_log_spread": float(
+            np.median(np.abs(logarithm - np.median(logarithm))) / QUARTILE
+        ),
     }
     return FittedDensity(
         data.front_end, model.eval(), usual.view, nmf, flow, false_alarm, validation
@@ -159,9 +160,11 @@ def _in_both_views(
     """The spectra as the density sees them, and as the residual does, each with what it allows."""
     usual = view_of(data.front_end, roots=roots, continuum=True)
     lines = view_of(data.front_end, roots=1, continuum=False)
+    width = line_width(data)
+    same_plasma = replace(SAME_PLASMA, width=width, lines=unseen, continuum=0.7 * unseen)
     return (
-        AugmentedView.draw(data, usual, replace(SAME_PLASMA, lines=unseen, continuum=unseen), rng),
-        AugmentedView.draw(data, lines, ANOTHER_DAY, rng),
+        AugmentedView.draw(data, usual, same_plasma, rng),
+        AugmentedView.draw(data, lines, replace(ANOTHER_DAY, width=width), rng),
     )
 
 

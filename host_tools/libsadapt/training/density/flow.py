@@ -6,13 +6,15 @@ import numpy as np
 import torch
 
 from libsadapt.arrays import Floats
+from libsadapt.training.adamw import AdamW
 from libsadapt_models.affine import whitening
 from libsadapt_models.flow import RealNvp
 
-MOST_STEPS = 300
-CHECK_EVERY = 10
-PATIENCE = 40
-BATCH = 128
+MOST_STEPS = 80
+CHECK_EVERY = 4
+PATIENCE = 16
+BATCH = 256
+LEARNING_RATE, WEIGHT_DECAY = 1.5e-2, 0.1
 # Scores pile up at exactly zero, and a flow would spend itself on that. In standard deviations.
 JITTER = 0.15
 
@@ -33,20 +35,17 @@ def fit_flow(
 
     A flow is better only by its gain less one standard error, so small sets keep the Gaussian.
     """
-    with torch.random.fork_rng(), torch.enable_grad():
+    with torch.random.fork_rng(devices=[]), torch.enable_grad():
         torch.manual_seed(seed)
         rows = torch.from_numpy(scores)
         flow = RealNvp(whitening(rows, floor=0.02 / len(rows)))
         colour = torch.linalg.inv(flow.whiten.weight.double()).T.float() * JITTER
-        optimiser = torch.optim.AdamW(
-            flow.couplings.parameters(), 5e-3, weight_decay=0.1, fused=True
-        )
+        optimiser = AdamW(flow.couplings.parameters(), WEIGHT_DECAY)
         best, best_bound, state = StoppedFlow(flow, 0, 0.0), 0.0, _copy(flow)
         for step in range(1, steps + 1):
             batch = rows[torch.randint(len(rows), (BATCH,))]
-            optimiser.zero_grad()
-            (-flow.gain(batch + torch.randn_like(batch) @ colour).mean()).backward()
-            optimiser.step()
+            loss = -flow.gain(batch + torch.randn_like(batch) @ colour).mean()
+            optimiser.step(loss, LEARNING_RATE * (1 - step / MOST_STEPS / 2))
             if held_out is None or step % CHECK_EVERY:
                 continue
             with torch.no_grad():

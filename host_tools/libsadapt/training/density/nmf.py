@@ -1,15 +1,12 @@
 """Fitting the NMF basis, and choosing its rank on held-out samples."""
 
-import warnings
-
 import numpy as np
 import torch
 from scipy.optimize import nnls
-from sklearn.decomposition import NMF
-from sklearn.exceptions import ConvergenceWarning
 
 from libsadapt.arrays import Doubles, Floats, Indices
 from libsadapt.training.by_sample import deal_folds, thin
+from libsadapt.training.components import principal_axes
 from libsadapt.training.views import through
 from libsadapt_models.nmf import NmfProjection
 
@@ -17,7 +14,8 @@ RANKS = (2, 3, 4, 6, 8, 10, 12, 15, 20, 24)
 FOLDS = 5
 RANK_ROWS, RANK_BINS = 200, 512
 BASIS_ROWS = 500
-ITERATIONS = 80
+# The span settles long before the components do, and later steps need only the span.
+ITERATIONS = 40
 # A larger rank has to explain this much more of the held-out variance.
 RANK_TOLERANCE = 0.01
 STEPS = (8, 12, 16, 24)
@@ -29,7 +27,7 @@ def fit_nmf(spectra: Floats, sample: Indices, rng: np.random.Generator) -> NmfPr
     """The projection onto a basis of non-negative spectra. The rank is cross-validated."""
     rank = choose_rank(spectra, sample, rng)
     spectra = spectra[thin(sample, BASIS_ROWS, rng)]
-    basis = _basis(spectra, rank)
+    basis = _bases(spectra[None], principal_axes(spectra, rank)[None], rank)[0]
     tried = spectra[:: 1 + len(spectra) // 100]
     exact = _scores(basis, tried)
 
@@ -62,24 +60,38 @@ def choose_rank(spectra: Floats, sample: Indices, rng: np.random.Generator) -> i
     if len(ranks) < 2:
         return RANKS[0]
     errors = np.zeros(len(ranks))
-    for held in (fold == each for each in np.unique(fold)):
-        for position, rank in enumerate(ranks):
-            basis = _basis(spectra[~held], rank)
+    held_out = fold == np.unique(fold)[:, None]
+    # A row of zeros adds nothing to a basis, so the folds are factorised side by side.
+    trained = spectra * ~held_out[:, :, None]
+    axes = np.array([principal_axes(each, ranks[-1]) for each in trained])
+    for position, rank in enumerate(ranks):
+        for held, basis in zip(held_out, _bases(trained, axes, rank), strict=True):
             scores = _scores(basis[:, ~judged], spectra[held][:, ~judged])
             errors[position] += np.square((scores @ basis - spectra[held])[:, judged]).sum()
     allowed = errors.min() + RANK_TOLERANCE * len(spectra) * spectra[:, judged].var(axis=0).sum()
     return ranks[int(np.argmax(errors <= allowed))]
 
 
-def _basis(spectra: Floats, rank: int) -> Floats:
-    start = "nndsvd" if rank <= min(spectra.shape) else "random"
-    model = NMF(rank, init=start, max_iter=ITERATIONS, random_state=0)
-    with warnings.catch_warnings():
-        # The span settles long before the components do, and later steps need only the span.
-        warnings.simplefilter("ignore", ConvergenceWarning)
-        warnings.simplefilter("ignore", RuntimeWarning)
-        basis = np.nan_to_num(model.fit(spectra / spectra.max()).components_)
-    lengths = np.linalg.norm(basis, axis=1, keepdims=True)
+def _bases(spectra: Floats, axes: Floats, rank: int) -> Floats:
+    """[sets, rank, bins] of unit length, for sets of spectra [sets, N, bins] and their axes.
+
+    This is hierarchical alternating least squares (Cichocki and Phan, 2009). Each component starts
+    as the larger of a principal axis's positive and negative parts.
+    """
+    spectra = spectra / max(spectra.max(), 1e-30)
+    axes = axes[:, np.arange(rank) % axes.shape[1]]
+    basis = np.maximum(np.copysign(1, (axes * np.abs(axes)).sum(axis=2, keepdims=True)) * axes, 0)
+    scores = np.zeros((len(spectra), rank, spectra.shape[1]), np.float32)
+    by_bin = np.ascontiguousarray(spectra.mT)
+    for _ in range(ITERATIONS):
+        for factor, other, target in ((scores, basis, by_bin), (basis, scores, spectra)):
+            gram = other @ other.mT
+            own = gram.diagonal(axis1=1, axis2=2)[..., None] + 1e-12
+            wanted, gram = other @ target / own, gram / own
+            for k in range(rank):
+                row = factor[:, k : k + 1]
+                np.maximum(row + wanted[:, k : k + 1] - gram[:, k : k + 1] @ factor, 0, out=row)
+    lengths = np.linalg.norm(basis, axis=2, keepdims=True)
     return np.asarray(basis / np.maximum(lengths, 1e-20), np.float32)
 
 

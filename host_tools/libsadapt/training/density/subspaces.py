@@ -4,14 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 import torch
-from scipy.ndimage import minimum_filter1d
 from torch import nn
 
 from libsadapt.arrays import Flags, Floats, Indices
 from libsadapt.training.components import principal_axes
-from libsadapt.training.density.augmentation import Augmentation, augmented, line_width
+from libsadapt.training.perturbation import Perturbation, perturbed
 from libsadapt.training.training_set import TrainingSet
-from libsadapt.training.views import through, view_of
+from libsadapt.training.views import through
 from libsadapt_models.affine import affine, whitening
 from libsadapt_models.novelty import Nearest
 from libsadapt_models.view import View
@@ -39,20 +38,13 @@ class AugmentedView:
 
     @classmethod
     def draw(
-        cls, data: TrainingSet, view: View, sizes: Augmentation, rng: np.random.Generator
+        cls, data: TrainingSet, view: View, amounts: Perturbation, rng: np.random.Generator
     ) -> "AugmentedView":
         """Augment every row once, or the rows of a small set several times."""
         source = np.resize(np.arange(len(data)), max(len(data), FEWEST_DRAWS))
-        reach = view_of(data.front_end, roots=0, continuum=False).scaling.reach
-        continuum = minimum_filter1d(data.binned, 2 * reach + 1, axis=1) * np.float32(reach > 0)
-        width = line_width((data.binned - continuum)[:: 1 + len(data) // 100])
-        light = augmented(data.binned[source], continuum[source], width, sizes, rng)
-        return cls(
-            view,
-            through(view, data.prepared()),
-            through(view, data.front_end.prepare(light)),
-            source,
-        )
+        generator = torch.Generator().manual_seed(int(rng.integers(2**62)))
+        copies = perturbed(data, source, amounts, generator)
+        return cls(view, through(view, data.prepared()), through(view, copies), source)
 
     def projection(self, rows: Flags, *, centred: bool = False) -> nn.Linear:
         """Onto the main directions of these rows, and then of what augmentation does to them."""

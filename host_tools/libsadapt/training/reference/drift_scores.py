@@ -7,19 +7,21 @@ the training spectra vary least, so a change of material barely moves it.
 from dataclasses import dataclass
 
 import numpy as np
+import torch
 from numpy.polynomial.legendre import legvander
 
 from libsadapt.arrays import Doubles, Floats, Indices
 from libsadapt.training.by_sample import deal_folds, thin
 from libsadapt.training.components import principal_axes
+from libsadapt.training.perturbation import on_another_instrument
 from libsadapt.training.training_set import TrainingSet
 
 RANK = 48
 MOST_ROWS = 900
 FOLDS = 3
-# A score's unit is a drift that does no harm. In bins; in log light at the axis's ends; as a share
-# of the second difference; and as a share of the mean light.
-SHIFT, RESPONSE, BLUR, BACKGROUND = 0.05, 0.015, 0.02, 0.01
+# A score's unit is a drift that does no harm. In bins; in log light at the axis's ends; as the
+# share of the light that is spread over three bins; and as a share of the mean light.
+SHIFT, RESPONSE, BLUR, BACKGROUND = 0.05, 0.015, 0.06, 0.01
 # The limit is this many deviations, or what all but a few held-out shots keep within.
 LEAST_LIMIT, WITHIN_LIMIT = 5.0, 0.995
 # In a prepared spectrum. Below it lies rounding.
@@ -66,20 +68,22 @@ def fit_drift_scores(data: TrainingSet, group: Indices, rng: np.random.Generator
 
 def _effects(data: TrainingSet) -> Floats:
     """[scores, bins] what a unit of each drift does to the mean prepared spectrum."""
-    light, nm = data.binned[:: 1 + len(data) // 100], data.front_end.bin_wavelength
-    _, tilt, bow = legvander(np.interp(nm, nm[[0, -1]], (-1, 1)), 2).T.astype(np.float32)
-    padded = np.pad(light, ((0, 0), (1, 1)), "edge")
-    slope = (padded[:, 2:] - padded[:, :-2]) / 2
-    changes = (
-        SHIFT * slope,
-        SHIFT * slope * tilt,
-        RESPONSE * light * tilt,
-        RESPONSE * light * bow,
-        BLUR * np.diff(padded, 2),
-        BACKGROUND * light.mean(axis=1, keepdims=True),
-    )
-    prepare = data.front_end.prepare
-    return np.array([(prepare(light + c) - prepare(light - c)).mean(axis=0) / 2 for c in changes])
+    light = torch.from_numpy(data.binned[:: 1 + len(data) // 100])
+    nm = data.front_end.bin_wavelength
+    _, tilt, bow = torch.from_numpy(legvander(np.interp(nm, nm[[0, -1]], (-1, 1)), 2).T).float()
+
+    def drifted(sign: int) -> Floats:
+        copies = (
+            on_another_instrument(light, shift=sign * SHIFT),
+            on_another_instrument(light, shift=sign * SHIFT * tilt),
+            on_another_instrument(light, gain=1 + sign * RESPONSE * tilt),
+            on_another_instrument(light, gain=1 + sign * RESPONSE * bow),
+            on_another_instrument(light, blur=sign * BLUR),
+            on_another_instrument(light, background=sign * BACKGROUND),
+        )
+        return np.array([data.front_end.prepare(each.numpy()).mean(axis=0) for each in copies])
+
+    return (drifted(1) - drifted(-1)) / 2
 
 
 def _estimator(prepared: Floats, effects: Floats) -> Doubles:
