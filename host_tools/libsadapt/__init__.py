@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from libsadapt.errors import LibsadaptError as LibsadaptError
     from libsadapt.estimators import LibsClassifier as LibsClassifier
     from libsadapt.estimators import LibsComposition as LibsComposition
+    from libsadapt.jobs.axis import axis as axis
     from libsadapt.jobs.convert import convert as convert
     from libsadapt.jobs.evaluate import evaluate as evaluate
     from libsadapt.jobs.inspect import inspect as inspect
@@ -38,6 +39,7 @@ _HOMES = {
     "Preparation": "spectra",
     "ReadOptions": "reading",
     "Spectra": "spectra",
+    "axis": "jobs.axis",
     "build_app": "android.building",
     "convert": "jobs.convert",
     "deploy": "deployment",

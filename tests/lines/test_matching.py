@@ -71,6 +71,15 @@ def test_measured_materials_lead_with_their_own_elements(shared, file, name, exp
     assert " ".join(found.elements).startswith(expected)
 
 
+@pytest.mark.parametrize("row", [0, 45, 72])
+def test_names_follow_a_step_between_detectors(shared, row):
+    with np.load(shared / "data/csa_planetary/csa_planetary.npz") as data:
+        found = identify(data["wavelength"], data["intensity"][row])
+    # From 587 to 617 nm this axis reads 0.7 nm higher than on either side.
+    names = [str(found.line_at(place, within=0.2)) for place in (585.75, 589.7, 590.3, 616.9)]
+    assert names == ["Ca I 585.75", "Na I 589.00", "Na I 589.59", "Ca I 616.22"]
+
+
 def test_tin_is_found_in_bronze_and_not_in_copper():
     axis, rng = np.arange(240, 560, 0.05), np.random.default_rng(0)
 

@@ -69,6 +69,16 @@ def test_angstroms_and_pixels_name_their_option(tmp_path, write, suffix, count, 
 
 
 @every_format
+def test_given_wavelengths_replace_any_axis(tmp_path, write, suffix, count, is_spot):
+    axis = files.save(tmp_path / "axis.txt", files.lines(zip(AXIS)))
+    for own, unit in ((AXIS + 7, "auto"), (AXIS * 10, "auto"), (AXIS * 10, "angstrom")):
+        path = write(tmp_path / f"{own[0]:.0f}{unit}{suffix}", own)
+        spectra = read(path, options=ReadOptions(wavelengths=axis, unit=unit))
+        assert_array_equal(spectra.wavelength, AXIS)
+        assert_array_equal(spectra.rows(), SHOTS[:count])
+
+
+@every_format
 @pytest.mark.parametrize("content", [None, b"", b"hello\n", bytes(range(256)) * 20])
 def test_another_file_gets_one_line(tmp_path, write, suffix, count, is_spot, content):
     path = tmp_path / f"a{suffix}"

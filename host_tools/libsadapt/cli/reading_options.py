@@ -23,7 +23,7 @@ LABELS = {
 }
 FILES = {
     "unit": "The unit of the wavelengths.",
-    "wavelengths": "A file whose axis replaces pixel numbers.",
+    "wavelengths": "A file whose axis replaces that of every input, such as `axis` writes.",
     "layout": "Whether a plain table has its spectra in rows or in columns.",
     "columns": "The columns, rows or blocks to read, such as Raw, 'shot*' or 3-10.",
     "sheet": "The sheets of a workbook to read, by name or number.",

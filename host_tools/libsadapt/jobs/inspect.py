@@ -50,7 +50,10 @@ def inspect(
     else:
         spectra = [given for given in inputs if not isinstance(given, Bundle)]
         options = reading or ReadOptions()
-        recordings, labels = survey(*spectra, options=options), str(options.labels or "")
+        recordings, labels = (
+            survey(*spectra, options=options, pixels=True),
+            str(options.labels or ""),
+        )
         page = spectra_page(Inspection(recordings, preparation or Preparation(), labels), shots)
     if out is not None:
         write_page(page, Path(out))

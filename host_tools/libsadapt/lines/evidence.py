@@ -10,6 +10,7 @@ the state of a hidden Markov chain.
 import numpy as np
 
 from libsadapt.arrays import Doubles, Floats
+from libsadapt.lines.detectors import Cells
 from libsadapt.lines.patterns import Patterns
 from libsadapt.lines.peaks import Peaks
 
@@ -17,6 +18,8 @@ from libsadapt.lines.peaks import Peaks
 HEIGHT_SCALE = 0.4
 WANDER_SCALE = 0.4
 AMPLITUDE_STEP = 0.7
+# How far from the expected amplitude a short stretch of the axis may have its own.
+EXPECTED_SCALE = 1.2
 # The amplitude is constant over this share of the wavelength, and may jump between detectors.
 ZONE = 0.08
 JUMP = 0.02
@@ -58,7 +61,7 @@ class Comparison:
         place, position = blends.centre + offset, peaks.position
         height, axis = np.log(peaks.height), peaks.wavelength
         amplitudes = np.arange(np.log(peaks.floor.min()) - 1, height.max() + 3, AMPLITUDE_STEP)
-        amplitudes = amplitudes.astype(np.float32)
+        self.amplitudes = amplitudes = amplitudes.astype(np.float32)
         expected = blends.strength.astype(np.float32)[:, None] + amplitudes
 
         after = np.searchsorted(position, place)
@@ -104,9 +107,13 @@ class Comparison:
         densities: Doubles = (likely[self.zone, self.row] * self.seen).sum(axis=1)
         return densities
 
+    def ratios(self, density: Doubles) -> Floats:
+        """[B, amplitudes] each blend's log likelihood ratio."""
+        return np.log(self.unseen + self.seen / density[self.peak, None].astype(np.float32))
+
     def _by_zone(self, density: Doubles) -> Doubles:
         """[zones, patterns, amplitudes] the log likelihood ratios."""
-        ratio = np.log(self.unseen + self.seen / density[self.peak, None].astype(np.float32))
+        ratio = self.ratios(density)
         key = self.row * (self.zone.max() + 1) + self.zone
         starts = np.flatnonzero(np.diff(key, prepend=-1))
         zones = np.zeros((self.zone.max() + 1, len(self.patterns), ratio.shape[1]))
@@ -125,6 +132,31 @@ class Comparison:
             total += np.log(mass)
             belief = joint / mass[:, None] @ self.step
         return total, entering
+
+
+def evidence_by_shift(
+    peaks: Peaks, blends: Patterns, amplitude: Doubles, cells: Cells, shifts: Doubles
+) -> Doubles:
+    """[patterns, cells, shifts] the evidence within each cell, were the axis off by each shift.
+
+    `amplitude` [patterns, cells] is about how high each pattern is expected to be.
+    """
+    density, prior = clutter(peaks, np.ones(len(peaks.top))), None
+    evidence = np.zeros((amplitude.size, len(shifts)))
+    for column, shift in enumerate(shifts):
+        comparison = Comparison(peaks, blends, shift, (shifts[1] - shifts[0]) / 2)
+        if prior is None:
+            apart = np.abs(comparison.amplitudes - amplitude.reshape(-1, 1))
+            prior = np.exp(-apart / EXPECTED_SCALE)
+            prior /= prior.sum(axis=1, keepdims=True)
+        cell = cells.at(place := blends.centre + shift)
+        inside = (place >= cells.start[cell]) & (place <= cells.stop[cell])
+        key = comparison.row * len(cells) + cell
+        starts = np.flatnonzero(np.diff(key, prepend=-1))
+        ratio = np.add.reduceat(comparison.ratios(density) * inside[:, None], starts)
+        likelihood = (np.exp(ratio, dtype=np.float64) * prior[key[starts]]).sum(axis=1)
+        evidence[key[starts], column] = np.log(likelihood)
+    return evidence.reshape(*amplitude.shape, -1)
 
 
 def _logistic(values: Floats) -> Floats:

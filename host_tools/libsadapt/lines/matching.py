@@ -1,39 +1,33 @@
-"""The elements of a spectrum, and names for its peaks.
+"""The elements of a spectrum, and names for its peaks. Only those elements' lines name peaks."""
 
-Most peaks lie near some line of nearly every element, so nearness alone names nothing. Elements are
-accepted one at a time, on the evidence of their whole patterns, and only their lines name peaks.
-"""
-
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from libsadapt.arrays import Array, Doubles, Indices
-from libsadapt.lines.catalogue import PLASMAS, catalogue
+from libsadapt.arrays import Array, Doubles
+from libsadapt.lines.acceptance import Accepted, accept, margins, shifts_shown
+from libsadapt.lines.catalogue import catalogue
+from libsadapt.lines.detectors import Cells, detector_numbers
 from libsadapt.lines.evidence import Comparison, clutter
 from libsadapt.lines.patterns import Patterns, patterns_on
 from libsadapt.lines.peaks import Peaks, find_peaks
-from libsadapt.lines.table import atoms
+from libsadapt.lines.table import TABLE_NM
 
-# The evidence that an element needs: less for those that make up most rocks, metals and air.
-NEEDED = dict.fromkeys(("Al", "Ca", "Fe", "H", "K", "Mg", "Na", "O", "Si"), 3.0)
-NEEDED |= dict.fromkeys(("Ar", "C", "Cr", "Cu", "Li", "Mn", "N", "Ni", "Ti", "Zn"), 4.0)
-NEEDED |= dict.fromkeys(("Ba", "Pb", "Sn", "Sr"), 5.0)
-NEEDED_BY_OTHERS = 7.0
 MOST_OFFSET_NM = 1.0
 USUAL_OFFSET_NM = 0.5
 SCAN_BLENDS, SCAN_OFFSETS = 16, 21
 # The axis's error is smooth over about this many nm.
 OFFSET_REACH_NM = 20.0
 UNMATCHED_DOUBT_NM = 0.15
-TABLE_NM = (195, 1005)
-# Of the peaks that an element explains, this share still counts as chance: it has unlisted lines.
-STILL_CHANCE = 0.25
+# One detector may be off by so much more than the others, given this much evidence.
+STEPS_NM, STEP_EVIDENCE = np.linspace(-1.5, 1.5, 21), 4.0
 LEAST_EXPLAINED, NARROW_MARGIN, BEYOND_DOUBT = 0.3, 1.0, 8.0
 # Faint peaks are the likeliest to be unlisted lines, so an element with only those needs more.
 TRACE, TRACE_MARGIN = 0.03, 2.5
 LEAST_CERTAINTY = 0.7
 FURTHEST_NM = 0.35
+# So many peaks in each third of the axis count as strong, if they are so far above the faintest.
+STRONG_PEAKS, STRONG_FLOORS = 7, 4.0
 
 
 @dataclass(frozen=True)
@@ -62,19 +56,28 @@ class NamedLine:
 
 @dataclass(frozen=True, eq=False)
 class AxisError:
-    """How far an axis reads high: `usual` nm, but for what some matched lines show near them."""
+    """How far an axis reads high: `usual` nm, but for what some matched lines show near them.
+
+    Each detector adds one of `steps`, and `seams` are the wavelengths in air between them.
+    """
 
     usual: float = 0.0
     wavelength: Doubles = field(default_factory=lambda: np.empty(0))
     error: Doubles = field(default_factory=lambda: np.empty(0))
     weight: Doubles = field(default_factory=lambda: np.empty(0))
+    seams: Doubles = field(default_factory=lambda: np.empty(0))
+    steps: Doubles = field(default_factory=lambda: np.zeros(1))
 
     def __call__(self, wavelength: Doubles) -> Doubles:
         pull, support = self._near(wavelength)
-        return (pull + self.usual) / (support + 1)
+        return (pull + self.usual) / (support + 1) + self.step(wavelength)
+
+    def step(self, wavelength: Doubles) -> Doubles:
+        """The part that each wavelength's detector adds."""
+        return self.steps[np.searchsorted(self.seams, wavelength)]
 
     def doubt(self, wavelength: Doubles) -> Doubles:
-        """The standard error of that, which is least among matched lines."""
+        """The standard error of the offset, which is least among matched lines."""
         return UNMATCHED_DOUBT_NM / np.sqrt(self._near(wavelength)[1] + 1)
 
     def _near(self, wavelength: Doubles) -> tuple[Doubles, Doubles]:
@@ -93,25 +96,23 @@ class Identification:
         elements: the symbols of those found, the surest first.
         lines: the peaks that have a name, the highest first.
         offset: gives how far above a wavelength in air its line lies on the axis, in nm.
+        strong: the places of the strongest peaks along the axis, named or not, the highest first.
     """
 
     elements: tuple[str, ...] = ()
     lines: tuple[NamedLine, ...] = ()
     offset: AxisError = field(default_factory=AxisError)
+    strong: tuple[float, ...] = ()
+
+    @property
+    def unnamed(self) -> list[float]:
+        """The places of the strong peaks that have no name."""
+        named = {line.position for line in self.lines}
+        return [place for place in self.strong if place not in named]
 
     def line_at(self, position: float, within: float) -> NamedLine | None:
         """The highest named peak no further than `within` nm from a place on the axis."""
         return next((line for line in self.lines if abs(line.position - position) <= within), None)
-
-
-@dataclass(frozen=True, eq=False)
-class _Accepted:
-    """An element, by how much its evidence passed, and what each of its blends makes of a peak."""
-
-    symbol: str
-    margin: float
-    comparison: Comparison
-    density: Doubles
 
 
 def identify(wavelength: Doubles, intensity: Array) -> Identification:
@@ -119,13 +120,21 @@ def identify(wavelength: Doubles, intensity: Array) -> Identification:
     # One line proves little.
     if (peaks := find_peaks(wavelength, intensity)) is None or len(peaks.top) < 2:
         return Identification()
+    clear = peaks.height > STRONG_FLOORS * np.interp(peaks.position, peaks.wavelength, peaks.floor)
+    highest = peaks.position[clear][np.argsort(-peaks.height[clear])]
+    third = (3 * (highest - peaks.wavelength[0]) / np.ptp(peaks.wavelength)).astype(np.int64)
+    strong = highest[np.tril(third[:, None] == third).sum(axis=1) <= STRONG_PEAKS]
+    return replace(_identified(peaks), strong=tuple(strong.tolist()))
+
+
+def _identified(peaks: Peaks) -> Identification:
     if not len((blends := patterns_on(peaks.wavelength, peaks.span)).centre):
         return Identification()
-    offset = _scan(peaks, blends.take(blends.rank < SCAN_BLENDS))
-    found, total = _accept(peaks, blends, offset, most=3)
-    if found:
-        offset = _refitted(peaks, found, total, offset)
-        found, total = _accept(peaks, blends, offset)
+    offset, found, total = _settled(
+        peaks, blends, _scan(peaks, blends.take(blends.rank < SCAN_BLENDS))
+    )
+    if found and (stepped := _stepped(peaks, found, total, offset.usual)):
+        offset, found, total = _settled(peaks, blends, stepped)
     if not found:
         return Identification()
     offset = _refitted(peaks, found, total, offset)
@@ -140,16 +149,6 @@ def identify(wavelength: Doubles, intensity: Array) -> Identification:
     return Identification(tuple(one.symbol for one in found), lines, offset)
 
 
-def _margins(comparison: Comparison, density: Doubles) -> tuple[Indices, Doubles]:
-    """Each pattern's element, and its evidence beyond what that needs."""
-    element = comparison.patterns // len(PLASMAS)
-    needed = np.array([NEEDED.get(one, NEEDED_BY_OTHERS) for one in atoms(extended=True).symbols])
-    reach = np.zeros(len(element))
-    reach[comparison.row] = comparison.blends.reach
-    # An element whose strong lines are all off the axis shows only when there is much of it.
-    return element, comparison.evidence(density) - needed[element] + 0.5 * np.log(reach)
-
-
 def _scan(peaks: Peaks, blends: Patterns) -> AxisError:
     """The constant offset under which the patterns fit best."""
     step = max(2 * MOST_OFFSET_NM / (SCAN_OFFSETS - 1), 0.2 * float(np.median(blends.width)))
@@ -157,53 +156,55 @@ def _scan(peaks: Peaks, blends: Patterns) -> AxisError:
     offsets, density = step * np.arange(-reach, reach + 1), clutter(peaks, np.ones(len(peaks.top)))
     merits = []
     for offset in offsets:
-        margins = _margins(Comparison(peaks, blends, offset, step), density)[1]
-        merits.append(np.sort(margins)[-3:].mean() - 0.5 * (offset / USUAL_OFFSET_NM) ** 2)
+        margin = margins(Comparison(peaks, blends, offset, step), density)[1]
+        merits.append(np.sort(margin)[-3:].mean() - 0.5 * (offset / USUAL_OFFSET_NM) ** 2)
     return AxisError(float(offsets[np.argmax(merits)]))
 
 
-def _accept(
-    peaks: Peaks, blends: Patterns, offset: AxisError, most: int = 30
-) -> tuple[list[_Accepted], Doubles]:
-    """The elements that pass, each on the peaks that those before it leave unexplained.
-
-    Also gives the density of all that can make each peak: they, and chance.
-    """
-    every = Comparison(peaks, blends, offset(blends.centre), offset.doubt(blends.centre))
-    symbols, explained = atoms(extended=True).symbols, np.zeros(len(peaks.top))
-    total = clutter(peaks, np.ones(len(peaks.top)))
-    found: list[_Accepted] = []
-    passed: list[int] = []
-    while len(found) < most:
-        element, margins = _margins(every, total)
-        margins[np.isin(element, passed)] = -np.inf
-        if margins[best := margins.argmax()] <= 0:
-            break
-        own = blends.take(every.row == best)
-        comparison = Comparison(peaks, own, offset(own.centre), offset.doubt(own.centre))
-        density = comparison.densities(total)
-        found.append(_Accepted(symbols[element[best]], margins[best], comparison, density))
-        passed.append(element[best])
-        made = np.bincount(comparison.peak, density, len(total))
-        explained += made
-        total = explained + clutter(peaks, 1 - (1 - STILL_CHANCE) * explained / (total + made))
-    return found, total
+def _settled(
+    peaks: Peaks, blends: Patterns, offset: AxisError
+) -> tuple[AxisError, list[Accepted], Doubles]:
+    """The offset as the three surest elements show it, and all the elements under that."""
+    centre = blends.centre
+    found, total = accept(peaks, blends, offset(centre), offset.doubt(centre), most=3)
+    if found:
+        offset = _refitted(peaks, found, total, offset)
+        found, total = accept(peaks, blends, offset(centre), offset.doubt(centre))
+    return offset, found, total
 
 
-def _refitted(peaks: Peaks, found: list[_Accepted], total: Doubles, old: AxisError) -> AxisError:
+def _stepped(peaks: Peaks, found: list[Accepted], total: Doubles, usual: float) -> AxisError | None:
+    """The error of an axis on which some detector's lines lie apart from the others', or None."""
+    detector = detector_numbers(peaks.wavelength)
+    if not detector[-1]:
+        return None
+    cells = Cells.of(peaks.wavelength, detector)
+    by_cell = np.sum([*shifts_shown(peaks, found, total, cells, usual + STEPS_NM).values()], axis=0)
+    firsts = np.flatnonzero(np.diff(cells.detector, prepend=-1))
+    cost = STEP_EVIDENCE * (STEPS_NM != 0) + 0.5 * (STEPS_NM / USUAL_OFFSET_NM) ** 2
+    steps = STEPS_NM[(np.add.reduceat(by_cell, firsts) - cost).argmax(axis=1)]
+    # The smooth part of the error can follow a smaller step.
+    if np.abs(steps).max() <= UNMATCHED_DOUBT_NM + 1e-6:
+        return None
+    ends = cells.stop[firsts[1:] - 1] - steps[:-1], cells.start[firsts[1:]] - steps[1:]
+    return AxisError(usual, seams=np.sort(np.mean(ends, axis=0)) - usual, steps=steps)
+
+
+def _refitted(peaks: Peaks, found: list[Accepted], total: Doubles, old: AxisError) -> AxisError:
     """The axis's error, from where the accepted blends' peaks lie."""
     columns = []
     for one in found:
         peak, centre = one.comparison.peak, one.comparison.blends.centre
         weight = (one.density / total[peak]) ** 2 * np.sqrt(peaks.height[peak] / peaks.height.max())
-        columns.append([centre, (peaks.position[peak] - centre).clip(-2, 2), 5 * weight])
+        error = peaks.position[peak] - centre - old.step(centre)
+        columns.append([centre, error.clip(-2, 2), 5 * weight])
     centre, error, weight = np.concatenate(columns, axis=1)
     usual = float((weight @ error + old.usual) / (weight.sum() + 1))
-    return AxisError(usual, centre, error, weight)
+    return replace(old, usual=usual, wavelength=centre, error=error, weight=weight)
 
 
 def _named(
-    peaks: Peaks, found: list[_Accepted], total: Doubles, offset: AxisError
+    peaks: Peaks, found: list[Accepted], total: Doubles, offset: AxisError
 ) -> tuple[NamedLine, ...]:
     """The peaks that one line very likely made."""
     lines, named = catalogue()[0], {}
@@ -212,7 +213,7 @@ def _named(
         air = lines.wavelength[line]
         error = peaks.position[peak] - air
         close = np.abs(error - offset(air)) < FURTHEST_NM
-        close &= np.abs(error) < abs(offset.usual) + 1.5 * FURTHEST_NM
+        close &= np.abs(error - offset.step(air)) < abs(offset.usual) + 1.5 * FURTHEST_NM
         certain = np.bincount(peak, one.density)[peak] > LEAST_CERTAINTY * total[peak]
         candidates = np.flatnonzero(close & certain & (one.density > 0.2 * total[peak]))
         # Of an element's blends at one peak, the likeliest comes last and so names it.

@@ -1,5 +1,6 @@
 """Each element's lines as one instrument would show them, with those that it cannot part merged."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -40,6 +41,12 @@ class Patterns:
     width: Doubles
     reach: Doubles
     estimated: Doubles
+
+    @classmethod
+    def joined(cls, several: Sequence["Patterns"]) -> "Patterns":
+        """The blends of each in turn."""
+        names = vars(several[0])
+        return cls(**{n: np.concatenate([vars(one)[n] for one in several]) for n in names})
 
     def take(self, chosen: Array) -> "Patterns":
         """The blends that a mask or indices choose."""

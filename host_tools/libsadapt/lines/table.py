@@ -14,6 +14,7 @@ from libsadapt.arrays import Array, Doubles, Flags, Indices
 
 BOLTZMANN_EV = 8.617333e-5
 PHOTON_EV_NM = 1239.842
+TABLE_NM = (195, 1005)
 PARTITION_KELVIN = (4_000.0, 7_000.0, 10_000.0, 13_000.0, 16_000.0)
 
 

@@ -57,7 +57,7 @@ def in_nanometres(values: Doubles, stated: str | None, chosen: str, name: str) -
     if unit == "pixels" or (unit is None and is_counting(values)):
         raise InputError(
             f"{span}, which are pixel numbers. Name a file that has the wavelengths with "
-            "--wavelengths, or pass --unit nm if they are nanometres"
+            "--wavelengths (`libsadapt axis` makes one), or pass --unit nm if they are nanometres"
         )
     if stated == "wavenumbers" and chosen != "nm":
         raise InputError(f"{span} in wavenumbers. Export it in nm, or pass --unit nm if it is")

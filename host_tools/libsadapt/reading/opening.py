@@ -13,21 +13,20 @@ import xxhash
 from libsadapt.arrays import Doubles
 from libsadapt.errors import InputError
 from libsadapt.progress import log, progress
-from libsadapt.reading.axis_check import in_nanometres, is_axis, is_counting, is_descending
+from libsadapt.reading.axis_check import in_nanometres, is_counting
 from libsadapt.reading.bands import is_band, join_bands
 from libsadapt.reading.folders import files_in
 from libsadapt.reading.formats import MODULES, TEXT, read_file
-from libsadapt.reading.grid import numbered_lines
+from libsadapt.reading.given_axis import read_axis, with_axis
 from libsadapt.reading.labels.annotating import annotate
 from libsadapt.reading.labels.table import TEST_LABELS
 from libsadapt.reading.limits import MOST_FILES
-from libsadapt.reading.notation import parse_number
 from libsadapt.reading.options import DEFAULT_OPTIONS, ReadOptions
 from libsadapt.reading.recording import NotSpectraError, Recording, listed
-from libsadapt.reading.text import is_text, read_text
+from libsadapt.reading.text import is_text
 from libsadapt.spectra import Spectra
 from libsadapt.spectra.merging import NOT_A_SHOT
-from libsadapt.spectra.stored import Spool, side_by_side
+from libsadapt.spectra.stored import Spool
 
 Input = str | Path | Spectra
 # Once this much has been parsed, further files go to a scratch file.
@@ -37,16 +36,24 @@ NOT_SHOTS = re.compile(r"(?i)(~|\.(bak|old|orig|tmp|da?rk|ref|cal|bkg|html?|json
 
 
 def survey(
-    *inputs: Input, options: ReadOptions = DEFAULT_OPTIONS, without: Collection[Path] = ()
+    *inputs: Input,
+    options: ReadOptions = DEFAULT_OPTIONS,
+    without: Collection[Path] = (),
+    pixels: bool = False,
 ) -> list[Recording]:
-    """What each file holds, with its labels, in order. `without` are files for folders to skip."""
+    """What each file holds, with its labels, in order.
+
+    Args:
+        without: files for folders to skip.
+        pixels: keep an axis of pixel numbers, with the unit `pixels`, and do not refuse it.
+    """
     if not inputs:
         raise InputError("no spectra were given")
     aside = [Path(path) for path in (options.labels, options.wavelengths) if path]
     for path in aside:
         if not path.is_file():
             raise InputError(f"{path}: no such file")
-    reader = _Reader(options, {path.resolve() for path in (*aside, *without)})
+    reader = _Reader(options, {path.resolve() for path in (*aside, *without)}, pixels)
     paths = [Path(given) for given in inputs if not isinstance(given, Spectra)]
     # Files given from several folders, as `basalt granite` or `*/*.txt`, are named by them.
     apart = len({_home(path if path.is_dir() else path.parent) for path in paths}) > 1
@@ -64,7 +71,11 @@ def survey(
             recordings.append(placed if apart else recording)
     if not recordings:
         raise InputError(f"{options.labels}: is the table of labels, and no spectra were given")
-    recordings = annotate(join_bands(recordings) if options.join else recordings, options)
+    recordings = join_bands(recordings) if options.join else recordings
+    if options.wavelengths:
+        given_axis = read_axis(Path(options.wavelengths))
+        recordings = [with_axis(recording, given_axis, options) for recording in recordings]
+    recordings = annotate(recordings, options)
     if options.spot != "auto":
         recordings = _number_shots(recordings, options.spot)
     return [_traced(recording) for recording in recordings]
@@ -117,12 +128,12 @@ def _traced(recording: Recording) -> Recording:
 class _Reader:
     """Reads files, and keeps their memory bounded."""
 
-    def __init__(self, options: ReadOptions, aside: set[Path]) -> None:
+    def __init__(self, options: ReadOptions, aside: set[Path], pixels: bool) -> None:
+        self._pixels = pixels
         self._options = options
         self._aside = aside
         self._resident = 0
         self._axes: dict[bytes, Doubles] = {}
-        self._given_axis = cache(lambda: read_axis(Path(options.wavelengths or "")))
         self._spool = cache(Spool)
 
     def folder(self, folder: Path, *, apart: bool) -> list[Recording]:
@@ -168,20 +179,11 @@ class _Reader:
         return self._compact(self._in_nanometres(read_file(path, self._options)))
 
     def _in_nanometres(self, recording: Recording) -> Recording:
-        spectra, axis, unit = recording.spectra, recording.spectra.wavelength, recording.unit
-        if self._options.wavelengths and (unit == "pixels" or is_counting(axis)):
-            if len(given := self._given_axis()) != len(axis):
-                raise InputError(
-                    f"{spectra.name}: has {len(axis):,} pixels, but "
-                    f"{self._options.wavelengths} has {len(given):,} wavelengths"
-                )
-            axis, unit = given[:: -1 if is_descending(axis) else 1], None
-        axis = in_nanometres(axis, unit, self._options.unit, spectra.name)
-        if is_descending(axis):
-            rows = spectra.intensity
-            turned = rows[:, ::-1] if isinstance(rows, np.ndarray) else side_by_side([rows], -1)
-            return recording.changed(wavelength=axis[::-1], intensity=turned)
-        return recording.changed(wavelength=axis)
+        axis, unit, chosen = recording.spectra.wavelength, recording.unit, self._options.unit
+        counting = unit == "pixels" or is_counting(axis)
+        if self._options.wavelengths or (self._pixels and counting and chosen == "auto"):
+            return recording.on_axis(axis, "pixels" if counting else unit)
+        return recording.on_axis(in_nanometres(axis, unit, chosen, recording.spectra.name), "nm")
 
     def _compact(self, recording: Recording) -> Recording:
         intensity, axis = recording.spectra.intensity, recording.spectra.wavelength
@@ -191,16 +193,3 @@ class _Reader:
                 intensity = self._spool().keep(intensity)
         axis = self._axes.setdefault(xxhash.xxh128_digest(axis.tobytes()), axis)
         return recording.changed(intensity=intensity, wavelength=axis)
-
-
-def read_axis(path: Path) -> Doubles:
-    """The wavelengths of a list, of a table of pixels and wavelengths, or of a file of spectra."""
-    if is_text(path, DEFAULT_OPTIONS):
-        lines = [line for _, line in numbered_lines(read_text(path, DEFAULT_OPTIONS))]
-        parsed = (parse_number(line.strip(",;\t ").replace(",", "."), ".") for line in lines)
-        numbers = np.array([number for number in parsed if number is not None])
-        if len(numbers) >= len(lines) - 1 and is_axis(numbers):
-            return numbers
-    spectra = read_file(path, ReadOptions(columns=("*",))).spectra
-    first = spectra.intensity[0:1][0].astype(np.float64)
-    return first if is_counting(spectra.wavelength) and is_axis(first) else spectra.wavelength

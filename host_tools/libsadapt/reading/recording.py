@@ -9,9 +9,11 @@ from typing import Any
 
 import numpy as np
 
-from libsadapt.arrays import Array, Flags
+from libsadapt.arrays import Array, Doubles, Flags
 from libsadapt.errors import InputError, LibsadaptError
+from libsadapt.reading.axis_check import is_descending
 from libsadapt.spectra import Spectra
+from libsadapt.spectra.stored import side_by_side
 
 
 class NotSpectraError(InputError):
@@ -63,6 +65,15 @@ class Recording:
     def changed(self, **fields: Any) -> "Recording":
         """A copy in which these fields of the spectra are replaced."""
         return replace(self, spectra=replace(self.spectra, **fields))
+
+    def on_axis(self, axis: Doubles, unit: str | None) -> "Recording":
+        """A copy on this axis, with the channels turned round if it falls."""
+        rows = self.spectra.intensity
+        if is_descending(axis):
+            rows = rows[:, ::-1] if isinstance(rows, np.ndarray) else side_by_side([rows], -1)
+            axis = axis[::-1]
+        spectra = replace(self.spectra, wavelength=axis, intensity=rows)
+        return replace(self, spectra=spectra, unit=unit)
 
     def noting(self, *notices: str) -> "Recording":
         """A copy with more notices."""

@@ -12,10 +12,13 @@ from libsadapt.arrays import Doubles, Flags, Floats, Indices, Names
 from libsadapt.lines import Identification, identify
 from libsadapt.preparation.screening import FEWEST_FELLOWS, screen
 from libsadapt.reading.recording import Recording
+from libsadapt.reports.axis_problem import PIXELS, axis_fault
 from libsadapt.spectra import Preparation, Spectra
 from libsadapt.spectra.status import Status
 
 MOST_AVERAGED = 100
+# An axis is fitted to so many means and judged by so many, and so many axes are judged.
+AXIS_MEANS, AXIS_GROUPS, MOST_AXES = 4, 8, 16
 FAULTS = {
     Status.NON_FINITE: "has values that are not numbers",
     Status.FLAT: "has one value in every channel",
@@ -31,7 +34,7 @@ class Problem:
     Args:
         source: the file: of spectra, or the table of labels.
         index: the shot's position in it, from 0; or the table's line, from 1.
-        problem: a shot's status, `faint`, `outlier`, `no-label-row` or `no-spectra`.
+        problem: a shot's status, `faint`, `outlier`, `axis`, `no-label-row` or `no-spectra`.
         detail: the same, in a sentence.
     """
 
@@ -75,6 +78,18 @@ class Shots:
             if len(chosen := rows[(self._status[rows] == status) & ~self._outlying[rows]]):
                 break
         return np.asarray(chosen)
+
+    def mean(self, rows: Indices) -> Doubles:
+        """NaN if there are no rows."""
+        total = np.zeros(len(self.wavelength))
+        for row in rows.tolist():
+            total += self[row]
+        return total / (len(rows) or np.nan)
+
+    def few_means(self) -> list[Doubles]:
+        """The means of the commonest labels or, without labels, of all shots."""
+        commonest = sorted(grouped(self.label).values(), key=len, reverse=True)[:AXIS_MEANS]
+        return [self.mean(_thinned(self.sound(rows))) for rows in commonest]
 
     def _column(self, field: str) -> Names:
         columns = ((getattr(spectra, field), len(spectra)) for spectra in self.sets)
@@ -125,15 +140,11 @@ class Group:
     @cached_property
     def averaged(self) -> Indices:
         """The shots of its mean."""
-        sound = self.shots.sound(self.rows)
-        return sound[:: max(1, -(-len(sound) // MOST_AVERAGED))]
+        return _thinned(self.shots.sound(self.rows))
 
     def mean(self) -> Doubles:
         """NaN where no shot is fit for it."""
-        total = np.zeros(len(self.shots.wavelength))
-        for row in self.averaged.tolist():
-            total += self.shots[row]
-        return total / (len(self.averaged) or np.nan)
+        return self.shots.mean(self.averaged)
 
     @cached_property
     def found(self) -> Identification:
@@ -157,7 +168,10 @@ class Inspection:
             for shots in self.axes
             for name, rows in grouped(np.where(shots.label == "", shots.file, shots.label)).items()
         ]
+        in_pixels = {r.spectra.wavelength.tobytes() for r in recordings if r.unit == "pixels"}
+        self.in_pixels = [s for key, s in zip(by_axis, self.axes, strict=True) if key in in_pixels]
         self.problems = [
+            *self._axis_problems(),
             *(problem for recording in recordings for problem in _without_rows(recording)),
             *(
                 Problem(labels, line, "no-spectra", f"no spectra were found for {name}")
@@ -165,6 +179,17 @@ class Inspection:
             ),
             *(shots.problems[row] for shots in self.axes for row in sorted(shots.problems)),
         ]
+
+    def _axis_problems(self) -> Iterator[Problem]:
+        for place, shots in enumerate(self.axes):
+            fault = PIXELS if shots in self.in_pixels else None
+            if not fault and place < MOST_AXES:
+                groups = [group for group in self.groups if group.shots is shots]
+                found = [group.found for group in groups[:: -(-len(groups) // AXIS_GROUPS)]]
+                fault = axis_fault(shots.wavelength, found, shots.few_means)
+            if fault:
+                others = f" ({len(shots.sets):,} files have this axis)" * (len(shots.sets) > 1)
+                yield Problem(shots.sets[0].name, 0, "axis", fault + others)
 
     @property
     def elements(self) -> dict[str, list[str]]:
@@ -174,6 +199,10 @@ class Inspection:
             known = elements[group.name]
             known += [symbol for symbol in group.found.elements if symbol not in known]
         return dict(elements)
+
+
+def _thinned(rows: Indices) -> Indices:
+    return rows[:: max(1, -(-len(rows) // MOST_AVERAGED))]
 
 
 def grouped(names: Names) -> dict[str, Indices]:

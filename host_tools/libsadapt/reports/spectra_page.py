@@ -13,13 +13,12 @@ from libsadapt.errors import InputError
 from libsadapt.lines import identify, known_elements
 from libsadapt.reading.recording import Recording, listed
 from libsadapt.reports.axis_text import describe_axis
-from libsadapt.reports.inspection import Group, Inspection, Problem, Shots
+from libsadapt.reports.inspection import MOST_AXES, Group, Inspection, Problem, Shots
 from libsadapt.reports.page import MISSING, Block, Page, Section, SpectrumLink, Table, Text, number
 from libsadapt.reports.plots import NAMES_CAPTION, Plot, Series, line_labels, spectrum
 from libsadapt.spectra import Spectra
 from libsadapt.spectra.analytes import unit_of
 
-MOST_AXES = 16
 MOST_NAMED_MEANS, MOST_NAMED_SHOTS = 100, 20
 MOST_ROWS = 2000
 # A page holds all of its shots if they have no more values than this, and else a few.

@@ -25,10 +25,10 @@ def print_page(page: Page) -> None:
                 print_table(replace(block, title=block.title or section.title))
 
 
-def print_table(table: Table) -> None:
-    """Print a table after an empty line. A long one is cut short, unless it is of analytes."""
+def print_table(table: Table, whole: bool = False) -> None:
+    """Print a table after an empty line. It may be cut short, unless `whole` or of analytes."""
     console = _console()
-    shown = table.rows if "Analyte" in table.head else table.rows[:MOST_ROWS]
+    shown = table.rows if whole or "Analyte" in table.head else table.rows[:MOST_ROWS]
     console.print()
     console.print(_plain(table.title), style="bold")
     console.print(_table(replace(table, rows=shown)))

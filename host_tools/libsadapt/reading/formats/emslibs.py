@@ -11,9 +11,9 @@ from natsort import natsorted
 from libsadapt.arrays import Array
 from libsadapt.errors import InputError
 from libsadapt.reading.formats.npz import as_names
+from libsadapt.reading.given_axis import read_axis
 from libsadapt.reading.labels.table import TEST_LABELS, read_label_list
 from libsadapt.reading.limits import refuse_above, refuse_huge_shape
-from libsadapt.reading.opening import read_axis
 from libsadapt.reading.options import ReadOptions
 from libsadapt.reading.recording import NotSpectraError, Recording, as_input_error
 from libsadapt.reading.text import read_tables
