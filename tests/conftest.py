@@ -12,6 +12,7 @@ from libsadapt.simulation import Site, Survey, even_axis, simulate
 from tests import seeds
 from tests.browser import chromium, tab  # noqa: F401
 from tests.emulator import data_home, emulator, phone  # noqa: F401
+from tests.umap_learn import umap  # noqa: F401
 
 settings.register_profile("quick", derandomize=True, max_examples=30, deadline=None, database=None)
 settings.load_profile("quick")

@@ -15,6 +15,7 @@ from libsadapt.training.classifier.validation import folds, wilson_interval
 from libsadapt.training.training_set import gather
 
 PRESETS = ["field", "paper"]
+pytestmark = pytest.mark.usefixtures("umap")
 
 
 def probabilities(fitted, data):

@@ -1,8 +1,11 @@
+import os
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 import torch
 from sklearn.manifold import trustworthiness
-from sklearn.neighbors import NearestNeighbors
 
 from libsadapt.lowering.program import lower_program
 from libsadapt.simulation import Survey, simulate
@@ -20,21 +23,9 @@ def data(training):
 
 
 @pytest.fixture(scope="module")
-def encoder(data):
+def encoder(umap, data):
     torch.manual_seed(0)
     return umap_encoder.fit_umap_encoder(data, np.arange(len(data)))
-
-
-@pytest.fixture(scope="module")
-def umap():
-    """umap-learn, compiling each kernel when it is called. All of them on import take minutes."""
-    from numba.core import decorators
-
-    declare = decorators._jit
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(decorators, "_jit", lambda signatures, **rest: declare(None, **rest))
-        import umap
-    return umap
 
 
 def test_unseen_spectra_are_embedded_as_well_as_by_umap_learn(umap, site, data, encoder):
@@ -70,13 +61,35 @@ def test_the_encoder_lowers_wholly_to_xnnpack(data, encoder):
 
 
 @pytest.mark.parametrize(("rows", "copies"), [(500, 1), (40, 2), (5, 1), (2, 1)])
-def test_the_graph_is_umap_learns(umap, rows, copies):
+def test_every_point_of_any_set_has_an_edge(umap, rows, copies):
     points = np.random.default_rng(0).normal(size=(rows, 6)).astype(np.float32)
     points = np.vstack([points, points[: copies - 1]])
-    count = min(umap_encoder.NEIGHBOURS, len(points))
-    distances, neighbours = NearestNeighbors(n_neighbors=count).fit(points).kneighbors(points)
-    theirs = umap.umap_.fuzzy_simplicial_set(
-        points, count, None, "euclidean", knn_indices=neighbours, knn_dists=distances
-    )[0]
-    ours = umap_encoder.fuzzy_graph(points)
-    np.testing.assert_allclose(ours.toarray(), theirs.toarray(), atol=1e-3)
+    graph = umap_encoder.UmapGraph.of(points)
+    assert graph.ends.unique().tolist() == list(range(len(points)))
+    assert (graph.ends[0] != graph.ends[1]).all()
+    assert graph.cumulative_weight.isfinite().all()
+
+
+# Compiling the search takes over a minute, so it runs as plain Python, which lacks two casts.
+LARGE_SET = """
+import sys
+import numpy as np
+from libsadapt.training.classifier import fitting, umap_encoder
+
+points = np.random.default_rng(0).normal(size=(80, 4)).astype(np.float32)
+exact = umap_encoder.nearest_neighbours(points, 0)
+assert not {"umap", "pynndescent", "numba"} & sys.modules.keys()
+
+from pynndescent import kernels, pynndescent_, utils
+for module in (kernels, pynndescent_, utils):
+    module.int32_bits_as_float32 = lambda bits: np.int32(bits).view(np.float32)
+    module.float32_bits_as_int32 = lambda bits: np.float32(bits).view(np.int32)
+umap_encoder.MOST_EXACT_ROWS, umap_encoder.NearestNeighbors = 50, None
+for expected, found in zip(exact, umap_encoder.nearest_neighbours(points, 0)):
+    assert np.isclose(expected, found, atol=1e-3).mean() > 0.9
+"""
+
+
+def test_only_a_large_set_is_searched_by_pynndescent():
+    environment = os.environ | {"NUMBA_DISABLE_JIT": "1"}
+    subprocess.run([sys.executable, "-c", LARGE_SET], env=environment, check=True)

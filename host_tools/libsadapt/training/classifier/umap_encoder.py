@@ -1,17 +1,16 @@
-"""Parametric UMAP: a network trained on the fuzzy graph of McInnes, Healy and Melville (2018).
+"""Parametric UMAP: a network trained on the fuzzy graph that umap-learn builds.
 
-It is the graph that umap-learn builds, without the minutes that umap-learn takes to compile itself.
+umap-learn and pynndescent compile themselves on import, so they are imported only where used.
 """
 
 from dataclasses import dataclass
 
 import numpy as np
 import torch
-from scipy.sparse import csr_array
 from sklearn.neighbors import NearestNeighbors
 from torch import Tensor, nn
 
-from libsadapt.arrays import Doubles, Floats, Indices
+from libsadapt.arrays import Array, Floats, Indices
 from libsadapt.progress import progress
 from libsadapt.training.classifier.descent import descend
 from libsadapt.training.classifier.encoding import encode
@@ -22,35 +21,28 @@ from libsadapt_models.mlp import FEATURES
 from libsadapt_models.umap_loss import umap_loss
 
 NEIGHBOURS = 15
-# The least and most that a point's kernel may span, in units of its neighbours' mean distance.
-KERNEL_WIDTHS = (1e-3, 1e3)
-BISECTIONS = 30
+# Up to here an exact search takes seconds, which is less than pynndescent needs to compile its own.
+MOST_EXACT_ROWS = 20_000
+COMPILES = ", which compiles itself for a minute or two the first time"
 WIDTH = 128
 EDGES_A_STEP = 256
 FEWEST_STEPS = 300
 EDGES_A_ROW = 100
 
 
-def fuzzy_graph(points: Floats) -> csr_array:
-    """[N, N] the chance that either of two points counts the other as a neighbour."""
+def nearest_neighbours(points: Floats, seed: int) -> tuple[Array, Array]:
+    """Each point's neighbours, itself among them, and their distances, nearest first."""
     count = min(NEIGHBOURS, len(points))
-    distances, neighbours = NearestNeighbors(n_neighbors=count - 1).fit(points).kneighbors()
-    rows = np.repeat(np.arange(len(points)), count - 1)
-    chances = _memberships(distances.astype(np.float64), np.log2(count)).ravel()
-    one_way = csr_array((chances, (rows, neighbours.ravel())), shape=(len(points), len(points)))
-    return one_way + one_way.T - one_way * one_way.T
+    if len(points) <= MOST_EXACT_ROWS:
+        distances, neighbours = NearestNeighbors(n_neighbors=count).fit(points).kneighbors(points)
+        return neighbours, distances
+    with progress(f"Finding neighbours with pynndescent{COMPILES}"):
+        from pynndescent import NNDescent
 
-
-def _memberships(distances: Doubles, total: float) -> Doubles:
-    """1 up to the nearest distinct point, and then falling so fast that a row sums to `total`."""
-    nearest = distances.min(axis=1, keepdims=True, where=distances > 0, initial=np.inf)
-    beyond = (distances - nearest).clip(0) / distances.mean(axis=1, keepdims=True).clip(1e-30)
-    narrow, wide = (np.full((len(distances), 1), width) for width in KERNEL_WIDTHS)
-    for _ in range(BISECTIONS):
-        width = np.sqrt(narrow * wide)
-        over = np.exp(-beyond / width).sum(axis=1, keepdims=True) > total
-        narrow, wide = np.where(over, narrow, width), np.where(over, width, wide)
-    return np.asarray(np.exp(-beyond / wide))
+        # More threads would give other neighbours from the same seed.
+        search = NNDescent(points, n_neighbors=count, random_state=seed, n_jobs=1)
+        neighbours, distances = search.neighbor_graph
+    return neighbours, distances
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,10 +55,21 @@ class UmapGraph:
     @classmethod
     def of(cls, points: Floats) -> "UmapGraph":
         """The graph of these points' Euclidean neighbours."""
-        with progress("Building UMAP's graph"):
-            graph = fuzzy_graph(points).tocoo()
+        seed = int(torch.randint(2**31, ()))
+        neighbours, distances = nearest_neighbours(points, seed)
+        with progress(f"Building the graph with umap-learn{COMPILES}"):
+            from umap.umap_ import fuzzy_simplicial_set
+
+            graph = fuzzy_simplicial_set(
+                points,
+                neighbours.shape[1],
+                np.random.RandomState(seed),
+                "euclidean",
+                knn_indices=neighbours,
+                knn_dists=distances,
+            )[0].tocoo()
         ends = torch.from_numpy(np.stack([graph.row, graph.col])).long()
-        return cls(ends, torch.from_numpy(graph.data).cumsum(0))
+        return cls(ends, torch.from_numpy(graph.data).double().cumsum(0))
 
     def draw(self) -> Tensor:
         """The ends of one step's edges, each drawn in proportion to its weight."""
