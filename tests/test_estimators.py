@@ -1,6 +1,7 @@
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 import sklearn
 from numpy.testing import assert_allclose
@@ -14,6 +15,7 @@ import libsadapt
 from libsadapt import estimators
 from libsadapt.errors import InputError
 from libsadapt.estimators import LibsClassifier, LibsComposition
+from libsadapt.frames import headed_analytes, headed_wavelengths
 from libsadapt.reading import write_npz
 from tests.precision import assert_within
 
@@ -95,6 +97,54 @@ def test_estimators_answer_as_the_runtime_does(model, twin, training, unseen):
         ("low", "high"), composition.predict_interval(unseen.rows()), strict=True
     ):
         assert_within(getattr(answers, end)[usual], expected[usual], tolerances[end][usual])
+
+
+def test_the_names_in_pandas_tables_are_kept(few):
+    spectra, rows = few
+    axis, magnesia = spectra.wavelength, spectra.contents(["MgO"])[:, 0]
+    frame, series = pd.DataFrame(rows, columns=axis), pd.Series(magnesia, name="MgO")
+    fitted = LibsComposition(replicas=20).fit(frame, series, spectra.sample)
+    assert fitted.oxides_ == ("MgO",)
+    np.testing.assert_array_equal(fitted.wavelength_, axis)
+    assert fitted.model_.curves[0][0].line.name.startswith("Mg")
+
+    expected = fitted.predict(rows)
+    shuffled = frame.sample(frac=1, axis=1, random_state=0).rename(columns=str)
+    assert_allclose(fitted.predict(shuffled), expected)
+    finer = np.linspace(axis[0], axis[-1], 2 * len(axis) - 1)
+    elsewhere = pd.DataFrame([np.interp(finer, axis, row) for row in rows], columns=finer)
+    assert np.corrcoef(fitted.predict(elsewhere), expected)[0, 1] > 0.99
+    with pytest.raises(InputError, match="covers"):
+        fitted.predict(frame.set_axis(axis + 100, axis=1))
+
+    others = pd.DataFrame({"SiO2": 1 - magnesia, "MgO ppm": 1e4 * magnesia})
+    assert fitted.score(frame, others) == pytest.approx(fitted.score(rows, magnesia))
+    with pytest.raises(InputError, match="no content of MgO"):
+        fitted.score(frame, others["SiO2"])
+
+
+@pytest.mark.parametrize("heading", ["{}", "{} nm", "X{}", "wl_{}", "{:e}"])
+def test_wavelengths_are_read_from_headings(heading):
+    axis = np.arange(300, 320, 0.25)
+    frame = pd.DataFrame(columns=[heading.format(nm) for nm in axis])
+    assert_allclose(headed_wavelengths(frame), axis)
+    assert_allclose(headed_wavelengths(frame.rename(columns=lambda h: h.replace(".", ","))), axis)
+    with pytest.raises(InputError, match="'depth' is no wavelength"):
+        headed_wavelengths(frame.assign(depth=1.0))
+
+
+def test_other_headings_are_never_taken_for_nanometres():
+    for counted in (range(80), [f"x{n}" for n in range(80)], list("abc")):
+        assert headed_wavelengths(pd.DataFrame(columns=counted)) is None
+    tenths = np.arange(3000, 3200, 2.5)
+    assert_allclose(
+        headed_wavelengths(pd.DataFrame(columns=[f"{a} Å" for a in tenths])), tenths / 10
+    )
+    with pytest.raises(InputError, match="does not look like nanometres"):
+        headed_wavelengths(pd.DataFrame(columns=tenths))
+    table = pd.DataFrame(columns=["Copper (mg/kg)", "Zn", "hardness"])
+    assert headed_analytes(table) == ["Cu_ppm", "Zn", "hardness"]
+    assert headed_analytes(pd.Series([1.0])) is headed_analytes(pd.DataFrame([[1.0]])) is None
 
 
 @pytest.mark.parametrize("kind", [LibsClassifier, LibsComposition])

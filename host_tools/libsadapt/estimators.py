@@ -12,11 +12,13 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.metrics import r2_score
 from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
+from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d, validate_data
 
 from libsadapt.arrays import Array, Floats
 from libsadapt.errors import InputError
+from libsadapt.frames import headed_analytes, headed_wavelengths
 from libsadapt.jobs.train import preparation_for
+from libsadapt.progress import log
 from libsadapt.spectra import Preparation, Spectra
 from libsadapt.spectra.axis import Resampler
 from libsadapt.spectra.status import Status
@@ -38,9 +40,12 @@ class _SpectralEstimator(BaseEstimator):  # type: ignore[misc]
     preset: Literal["field", "paper"]
 
     def _gather(self, X: ArrayLike, groups: ArrayLike | None, **targets: Any) -> TrainingSet:
+        self._headed = self.wavelength is None and headed_wavelengths(X) is not None
+        self._headings = list(getattr(X, "columns", ()))
+        axis = headed_wavelengths(X) if self._headed else self.wavelength
         intensity = validate_data(self, X, ensure_all_finite=False)
-        axis = self.wavelength
         if axis is None:
+            log.warning("X: has no wavelengths, so 200 to 900 nm is assumed; give `wavelength`")
             axis = np.linspace(200.0, 900.0, intensity.shape[1])
         sample = None if groups is None else column_or_1d(groups)
         spectra = Spectra(intensity, np.asarray(axis), sample=sample, name="X", **targets)
@@ -50,11 +55,10 @@ class _SpectralEstimator(BaseEstimator):  # type: ignore[misc]
 
     def _prepared(self, X: ArrayLike) -> Floats:
         check_is_fitted(self, "model_")
-        intensity = validate_data(self, X, reset=False, ensure_all_finite=False)
-        front_end = self.front_end_
-        resample = Resampler.between(self.wavelength_, front_end.wavelength)
-        prepared = np.empty((len(intensity), front_end.bins), np.float32)
-        for start, block in Spectra(intensity, self.wavelength_, name="X").blocks():
+        spectra, front_end = self._spectra(X), self.front_end_
+        resample = Resampler.covering(spectra.wavelength, front_end.wavelength, "X")
+        prepared = np.empty((len(spectra), front_end.bins), np.float32)
+        for start, block in spectra.blocks():
             binned = front_end.bin(resampled := resample(block))
             for row, status in enumerate(front_end.status(resampled, binned), start):
                 if status in (Status.NON_FINITE, Status.FLAT):
@@ -62,12 +66,29 @@ class _SpectralEstimator(BaseEstimator):  # type: ignore[misc]
             prepared[start : start + len(block)] = front_end.prepare(binned)
         return prepared
 
+    def _spectra(self, X: ArrayLike) -> Spectra:
+        """Headings are read as in `fit`. scikit-learn itself compares only those that are text."""
+        if self._headed and (axis := headed_wavelengths(X)) is not None:
+            intensity = check_array(X, ensure_all_finite=False)
+            if np.array_equal(np.sort(axis), np.sort(self.wavelength_)):
+                own = np.argsort(np.argsort(self.wavelength_, kind="stable"))
+                intensity, axis = (
+                    intensity[:, np.argsort(axis, kind="stable")[own]],
+                    self.wavelength_,
+                )
+            return Spectra(intensity, axis, name="X")
+        intensity = validate_data(self, X, reset=False, ensure_all_finite=False)
+        if self._headings and list(getattr(X, "columns", self._headings)) != self._headings:
+            raise InputError("X: its headings are not those that `fit` was given")
+        return Spectra(intensity, self.wavelength_, name="X")
+
 
 class LibsClassifier(ClassifierMixin, _SpectralEstimator):  # type: ignore[misc]
     """Names the material of raw spectra.
 
     Args:
-        wavelength: [M] in nm. Without it, the channels are taken to span 200 to 900 nm evenly.
+        wavelength: [M] in nm. By default, the headings of a DataFrame. With neither, the channels
+            are taken to span 200 to 900 nm evenly.
         preparation: ranges, masks and normalisation.
         preset: `field` is what measures best, and `paper` is the paper's recipe.
         seed: decides every random draw.
@@ -114,8 +135,9 @@ class LibsComposition(RegressorMixin, _SpectralEstimator):  # type: ignore[misc]
     """Gives contents in wt.% for raw spectra, with intervals.
 
     Args:
-        wavelength: [M] in nm. Without it, the channels are taken to span 200 to 900 nm evenly.
-        oxides: the names of the columns of `y`.
+        wavelength: [M] in nm. By default, the headings of a DataFrame. With neither, the channels
+            are taken to span 200 to 900 nm evenly.
+        oxides: the analytes in `y`. By default, a DataFrame's headings or a Series' name.
         preparation: ranges, masks and normalisation.
         preset: `field` is what measures best, and `paper` is the paper's recipe.
         level: how often an interval should hold the true content.
@@ -156,9 +178,12 @@ class LibsComposition(RegressorMixin, _SpectralEstimator):  # type: ignore[misc]
         contents = np.asarray(y, np.float32)
         self.content_shape_ = contents.shape[1:]
         contents = contents.reshape(len(contents), -1)
-        unnamed = [f"y{column}" for column in range(contents.shape[1])]
-        names = getattr(y, "columns", unnamed) if self.oxides is None else self.oxides
-        data = self._gather(X, groups, composition=contents, oxides=names)
+        names = [self.oxides] if isinstance(self.oxides, str) else self.oxides
+        self._named = names is None and headed_analytes(y) is not None
+        if (names := headed_analytes(y) if names is None else names) is None:
+            log.warning("y: has no names, so no analyte's own lines are used; give `oxides`")
+            names = [f"y{column}" for column in range(contents.shape[1])]
+        data = self._gather(X, groups, composition=contents, oxides=tuple(names))
         density = fit_density(data, self.preset, self.seed)
         self.oxides_ = data.oxides
         self.model_ = fit_composition(
@@ -185,9 +210,14 @@ class LibsComposition(RegressorMixin, _SpectralEstimator):  # type: ignore[misc]
         predicted = self.predict(X)
         count = len(predicted)
         weight = np.ones(count) if sample_weight is None else np.asarray(sample_weight)
-        truths = np.asarray(y, np.float64).reshape(count, -1).T
+        truths: Array = np.asarray(y, np.float64).reshape(count, -1)
+        if self._named and (names := headed_analytes(y)):
+            blank = np.empty((count, 0))
+            given = Spectra(blank, blank[0], composition=truths, oxides=tuple(names), name="y")
+            if np.isnan(truths := given.contents(self.oxides_)).all():
+                raise InputError(f"y: has no content of {', '.join(self.oxides_)}")
         scores = []
-        for truth, content in zip(truths, predicted.reshape(count, -1).T, strict=True):
+        for truth, content in zip(truths.T, predicted.reshape(count, -1).T, strict=True):
             if (known := np.isfinite(truth + content)).sum() > 1:
                 scores.append(r2_score(truth[known], content[known], sample_weight=weight[known]))
         return float(np.mean(scores))
