@@ -16,7 +16,8 @@ import torch
 import libsadapt
 from bench.ores import ores
 from libsadapt.arrays import Doubles, Flags, Floats
-from libsadapt.evaluation.pls import baseline_coordinates, pls_with_intervals
+from libsadapt.evaluation.coordinates import baseline_coordinates
+from libsadapt.evaluation.pls import pls_with_intervals
 from libsadapt.lines import strong_lines
 from libsadapt.spectra import Preparation, Spectra
 from libsadapt.spectra.analytes import element_of

@@ -68,6 +68,7 @@ def main() -> None:
                 preset=preset,
                 seed=args.seed,
                 preparation=CHEMCAM,
+                classes=False,
             )
             print_scores(evaluation)
             print(f"figures: {args.out / preset / 'report.html'}")

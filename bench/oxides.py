@@ -8,12 +8,12 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
+from libsadapt.reports.evaluation_report import score_table
 
 import libsadapt
 from libsadapt.evaluation.result import Estimates, Evaluation
 from libsadapt.jobs.evaluate import evaluate
 from libsadapt.jobs.train import Preset
-from libsadapt.reports.evaluation_report import score_table
 from libsadapt.spectra import Spectra
 
 ROCKS = Path(__file__).resolve().parents[2] / "shared/data/csa_planetary/csa_planetary.npz"
@@ -39,7 +39,8 @@ def ratios(evaluation: Evaluation) -> list[float]:
         return float((rmse / evaluation.truth.std(axis=0)).mean())
 
     return [
-        mean_error(evaluation.model, repeat) / mean_error(evaluation.baseline, repeat)
+        mean_error(evaluation.estimates["model"], repeat)
+        / mean_error(evaluation.estimates["baseline"], repeat)
         for repeat in range(len(evaluation.fold))
     ]
 
@@ -56,7 +57,7 @@ def runtime_gap(
         answers = libsadapt.predict(model, rocks.take(evaluation.row[held]))
     return max(
         float(np.abs(getattr(answers, field) - expected[repeat, held]).max())
-        for field, expected in vars(evaluation.model).items()
+        for field, expected in vars(evaluation.estimates["model"]).items()
     )
 
 
@@ -74,7 +75,7 @@ def main() -> None:
     if rocks.composition is not None:
         rocks = rocks.take(np.flatnonzero(np.isfinite(rocks.composition).all(axis=1)))
     evaluation = evaluate(
-        rocks, out=args.out, repeats=args.repeats, preset=args.preset, seed=args.seed
+        rocks, out=args.out, repeats=args.repeats, preset=args.preset, seed=args.seed, classes=False
     )
     print_scores(evaluation)
     each = ratios(evaluation)

@@ -3,18 +3,19 @@ import pytest
 from sklearn.cross_decomposition import PLSRegression
 
 from libsadapt.evaluation import pls
+from libsadapt.evaluation.coordinates import baseline_coordinates, baseline_features
 
 
 @pytest.fixture(scope="module")
 def coordinates(unseen):
-    return pls.baseline_coordinates(unseen, unseen.wavelength, np.arange(len(unseen)))
+    return baseline_coordinates(unseen, unseen.wavelength, np.arange(len(unseen)))
 
 
 @pytest.mark.parametrize("components", [1, 7])
 def test_each_count_of_components_is_pls_on_all_channels(unseen, coordinates, components):
     target, features = (
         unseen.composition[:120, 0].astype(float),
-        pls.baseline_features(unseen.rows()),
+        baseline_features(unseen.rows()),
     )
     theirs = PLSRegression(components, scale=False).fit(features[:120], target).predict(features)
     ours = pls.pls(coordinates[:120], target, coordinates)[:, components - 1]

@@ -207,7 +207,13 @@ def test_evaluate_scores_spots_and_shows_curves_lines_and_limits(new, tmp_path, 
     spectra = replace(new.take(slice(40)), shot=np.arange(40) % 2)
     out, spots = tmp_path / "scores", libsadapt.Preparation(per_spot=True)
     evaluation = libsadapt.evaluate(
-        spectra, folds=2, preparation=spots, lines={"Na": 819.48}, replicas=20, out=out
+        spectra,
+        folds=2,
+        preparation=spots,
+        lines={"Na": 819.48},
+        replicas=20,
+        out=out,
+        classes=False,
     )
     assert evaluation.design.startswith("20 simulated spots of 10 samples")
     assert evaluation.row.tolist() == list(range(0, 40, 2))

@@ -35,13 +35,24 @@ def test_the_command_cross_validates_by_sample(unseen, tmp_path, tab):
     )
     score = json.loads((out / "summary.json").read_text())["model"]["oxides"]["MgO"]
     assert score["rmse"] == pytest.approx(np.sqrt(np.square(content - true).mean()), rel=1e-3)
+    summary = json.loads((out / "summary.json").read_text())
+    for method, column in (("model", "label"), ("baseline", "label_lda")):
+        right = np.mean([row[column] == row["label_true"] for row in rows])
+        assert summary[method]["accuracy"] == pytest.approx(right)
+        assert right > 0.6
     assert score["coverage"] == pytest.approx(((low <= true) & (true <= high)).mean())
 
     tab.goto((out / "report.html").as_uri())
     text = tab.inner_text("body")
-    for words in (HOSTILE, "Predicted against true", "Bootstrap", "Its predicted contents"):
+    for words in (
+        HOSTILE,
+        "Confusion: PCA + LDA",
+        "Predicted against true",
+        "Bootstrap",
+        "Its predicted contents",
+    ):
         assert words in text
-    assert "The worst samples" in printed_whole(tab)
+    assert "The worst samples for contents" in printed_whole(tab)
     assert tab.locator("th", has_text="RMSE").count() == 1
 
 
@@ -51,7 +62,9 @@ def test_whole_sites_are_left_out(unseen):
     site = np.array([*"abcd"])[sample % 4]
     # One shot of a sample of site a was taken at b.
     site[np.flatnonzero(sample == 0)[0]] = "b"
-    evaluation = evaluate(replace(spectra, site=site), group_by="site", folds=3, replicas=20)
+    evaluation = evaluate(
+        replace(spectra, site=site), group_by="site", folds=3, replicas=20, classes=False
+    )
     folds = {name: set(evaluation.fold[0, site[evaluation.row] == name]) for name in "abcd"}
     assert sorted(map(tuple, (folds["a"] | folds["b"], folds["c"], folds["d"]))) == [
         (0,),
@@ -67,23 +80,36 @@ def test_a_held_out_set_is_scored_as_train_and_predict_would(model, twin, traini
     evaluation = evaluate(training, test=unseen)
     answers = libsadapt.predict(model, unseen)
     tolerances = twin.tolerances(unseen.rows())
-    assert_within(answers.content, evaluation.model.content[0], tolerances["content"])
-    assert_within(answers.high, evaluation.model.high[0], tolerances["high"])
+    assert_within(answers.content, evaluation.estimates["model"].content[0], tolerances["content"])
+    assert_within(answers.high, evaluation.estimates["model"].high[0], tolerances["high"])
     np.testing.assert_array_equal(evaluation.truth, unseen.composition)
+    named = evaluation.namings["model"]
+    np.testing.assert_array_equal(named.label[0], answers.label)
+    np.testing.assert_array_equal(named.warning[0], answers.warning)
+    np.testing.assert_allclose(named.confidence[0], answers.confidence, atol=1e-4)
 
 
 def test_a_tested_sample_is_never_trained_on(unseen, caplog):
     tested = np.isin(unseen.sample, np.unique(unseen.sample)[:10])
-    overlapping = evaluate(unseen, test=unseen.take(tested), replicas=20)
-    apart = evaluate(unseen.take(~tested), test=unseen.take(tested), replicas=20)
-    np.testing.assert_allclose(overlapping.model.content, apart.model.content, atol=1e-3)
+    overlapping = evaluate(unseen, test=unseen.take(tested), replicas=20, classes=False)
+    apart = evaluate(unseen.take(~tested), test=unseen.take(tested), replicas=20, classes=False)
+    np.testing.assert_allclose(
+        *(each.estimates["model"].content for each in (overlapping, apart)), atol=1e-3
+    )
     assert "10 samples are in the test set too" in caplog.text
 
 
-def test_sets_that_cannot_be_scored_are_refused(unseen, tmp_path):
+def test_sets_that_cannot_be_scored_are_refused(model, unseen, tmp_path):
+    labelled = replace(unseen, composition=None, oxides=())
     three = unseen.take(np.isin(unseen.sample, np.unique(unseen.sample)[:3]))
     for spectra, settings, message in (
-        (replace(unseen, composition=None, oxides=()), {}, "has no compositions"),
+        (labelled, {"classes": False}, "has no compositions"),
+        (replace(labelled, label=None), {}, "neither labels nor compositions"),
+        (replace(labelled, label=unseen.sample), {}, "too few samples of each class"),
+        (labelled, {"group_by": "label"}, "no class that a model could name"),
+        (unseen, {"models": [model], "folds": 3}, "--folds cannot be chosen"),
+        (unseen, {"models": [model, model]}, "given twice"),
+        (replace(labelled, label=unseen.sample), {"models": model}, "no spectrum has a label"),
         (three, {}, "has 3 samples"),
         (three, {"test": three}, "every sample"),
         (unseen, {"group_by": "site"}, "has a site to group by"),
@@ -97,7 +123,7 @@ def test_sets_that_cannot_be_scored_are_refused(unseen, tmp_path):
 
 def test_on_measured_rocks_the_default_beats_pls(shared):
     rocks = libsadapt.read(shared / "data/csa_planetary/csa_planetary.npz")
-    evaluation = evaluate(rocks.take(np.isfinite(rocks.composition).all(axis=1)))
+    evaluation = evaluate(rocks.take(np.isfinite(rocks.composition).all(axis=1)), classes=False)
     for figure in ("relative_rmse", "relative_width"):
         assert evaluation.mean("model", figure) < 0.85 * evaluation.mean("baseline", figure)
     assert 0.93 <= evaluation.mean("model", "coverage") <= 0.99

@@ -4,10 +4,6 @@ from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
-from rich import box
-from rich.console import Console
-from rich.table import Table
-from rich.text import Text
 
 from libsadapt.cli.app import app
 from libsadapt.cli.parameters import ChosenLines, Inputs, Seed, parsed_lines
@@ -27,6 +23,12 @@ def evaluate(
     out: Annotated[
         Path | None, typer.Option(metavar="DIR", help="A folder for the report and the scores.")
     ] = None,
+    models: Annotated[
+        list[Path] | None,
+        typer.Option(
+            "--model", metavar="MODEL", help="Score this model as it is. Repeat it to compare."
+        ),
+    ] = None,
     test: Annotated[
         list[Path] | None,
         typer.Option(metavar="INPUT", help="Score on these, not by folds. May be repeated."),
@@ -43,18 +45,19 @@ def evaluate(
     level: Annotated[float, typer.Option(help="How often an interval should hold.")] = 0.95,
     replicas: Annotated[int, typer.Option(help="Bootstrap replicas.")] = 100,
     lines: ChosenLines = None,
+    classes: Annotated[
+        bool, typer.Option(help="Score the labels too. Contents alone are quicker.")
+    ] = True,
 ) -> None:
-    """Score contents and their intervals on unseen samples, beside a PLS baseline."""
+    """Score labels and contents on unseen samples, beside linear baselines or another model."""
     from libsadapt.jobs.evaluate import evaluate
-    from libsadapt.reports.calibration_curves import limits_table
-    from libsadapt.reports.evaluation_report import score_table, without_errors
-    from libsadapt.reports.page import number
-    from libsadapt.reports.terminal import print_table
-    from libsadapt.reports.worst_samples import worst_samples
+    from libsadapt.reports.evaluation.report import digest
+    from libsadapt.reports.terminal import print_blocks
 
     evaluation = evaluate(
         *inputs,
         out=out,
+        models=models or (),
         test=test or (),
         folds=folds,
         group_by=group_by,
@@ -66,18 +69,9 @@ def evaluate(
         level=level,
         replicas=replicas,
         lines=parsed_lines(lines),
+        classes=classes,
     )
-    scores = score_table(evaluation)
-    table = Table(*scores.head, box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
-    for row in scores.rows:
-        table.add_row(*(Text(str(cell)) for cell in row))
     typer.echo(evaluation.design)
-    Console().print(table)
-    ours, theirs = (
-        number(evaluation.mean(method, "relative_rmse")) for method in evaluation.scores
-    )
-    typer.echo(f"Mean RMSE over standard deviation: {ours} (PLS {theirs})")
-    print_table(without_errors(limits_table(evaluation.merits)))
-    print_table(worst_samples(evaluation, most=5))
+    print_blocks(digest(evaluation))
     if out is not None:
-        typer.echo(f"Report: {out / 'report.html'}")
+        typer.echo(f"\nReport: {out / 'report.html'}")

@@ -1,1 +1,1 @@
-"""Scoring the composition model on samples that it never saw, beside a PLS baseline."""
+"""Scoring models on samples that they never saw, beside linear baselines or one another."""

@@ -1,16 +1,19 @@
 """What an evaluation found."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
 
 import numpy as np
 
-from libsadapt.arrays import Doubles, Floats, Indices, Names
+from libsadapt.arrays import Doubles, Flags, Floats, Indices, Names
+from libsadapt.evaluation.class_scores import ClassScore, Naming, score_naming
+from libsadapt.evaluation.difference import Difference, accuracy_difference, rmse_difference
 from libsadapt.training.composition.curves import Curve
 from libsadapt.training.composition.limits import Merit
 
 Grouping = Literal["sample", "site", "label"]
+MODEL, BASELINE = "model", "baseline"
 
 
 @dataclass(frozen=True)
@@ -81,64 +84,118 @@ class Example:
 
 
 @dataclass(frozen=True, eq=False)
+class Calibration:
+    """What a page shows of the composition model itself.
+
+    Args:
+        merits: each analyte's limits, in the model that `train` fits to all the training spectra.
+        curves: that model's single lines.
+        held_out: one of the scored spectra, chosen at random.
+        generated: a spectrum drawn from the flow.
+    """
+
+    merits: dict[str, Merit]
+    curves: dict[str, list[Curve]]
+    held_out: Example
+    generated: Example
+
+
+@dataclass(frozen=True, eq=False)
 class Evaluation:
-    """Answers for N spectra, each from a model that never saw its sample.
+    """Several methods' answers for N spectra.
+
+    The methods are `model` and `baseline`, which were fitted without each spectrum's sample, or
+    else finished models, by the names that they were given under.
 
     Args:
         name: the set's.
-        preset: the model's recipe.
-        level: the intervals'.
         simulated: whether the spectra were not measured.
         samples_known: whether the user named the samples.
-        cross_validated: or else the spectra are one held-out set.
-        oxides: the K analytes.
+        per_spot: whether the N spectra are spots, each at the `row` of one of its first shots.
         row: [N] each spectrum's place among those that were read.
         sample: [N] its physical sample.
         fold: [repeats, N] the fold that held it out.
+        label: [N] its true material, or "".
+        trained: [repeats, N] whether a model that answered it knew that material.
+        namings: each method's labels. Empty if classes were not scored.
+        oxides: the K analytes. Empty if contents were not scored.
         truth: [N, K], NaN where unknown.
-        model: the model's answers.
-        baseline: PLS's, on the same folds.
-        held_out: one of the N spectra, chosen at random.
-        generated: a spectrum drawn from the flow.
-        per_spot: whether the N spectra are spots' means, each at its first good shot's `row`.
-        merits: each analyte's limits, in the model that `train` fits to all the training spectra.
-        curves: that model's single lines.
+        estimates: each method's contents.
+        level: the intervals' of the contents. None if finished models differ in it.
+        preset: the recipe of `model`. None for finished models.
+        calibration: None for those, too, and without contents.
+        models: each finished model's id.
         group_by: what each fold left out whole.
+        notes: what else a reader of the scores must know.
     """
 
     name: str
-    preset: str
-    level: float
     simulated: bool
     samples_known: bool
-    cross_validated: bool
-    oxides: tuple[str, ...]
+    per_spot: bool
     row: Indices
     sample: Names
     fold: Indices
+    label: Names
+    trained: Flags
+    namings: dict[str, Naming]
+    oxides: tuple[str, ...]
     truth: Doubles
-    model: Estimates
-    baseline: Estimates
-    held_out: Example
-    generated: Example
-    per_spot: bool
-    merits: dict[str, Merit]
-    curves: dict[str, list[Curve]]
+    estimates: dict[str, Estimates]
+    level: float | None
+    preset: str | None = None
+    calibration: Calibration | None = None
+    models: dict[str, str] = field(default_factory=dict)
     group_by: Grouping = "sample"
+    notes: tuple[str, ...] = ()
+
+    @property
+    def methods(self) -> list[str]:
+        """Their names, in order."""
+        return list(self.models) or [MODEL, BASELINE]
+
+    @cached_property
+    def class_scores(self) -> dict[str, ClassScore]:
+        """For each method, how well it named the materials."""
+        return {
+            method: score_naming(naming, self.label, self.sample, self.trained)
+            for method, naming in self.namings.items()
+        }
 
     @cached_property
     def scores(self) -> dict[str, dict[str, Score]]:
-        """For `model` and `baseline`, each oxide's score."""
+        """For each method, each analyte's score."""
         return {
             method: {oxide: each.score(self.truth, k) for k, oxide in enumerate(self.oxides)}
-            for method, each in (("model", self.model), ("baseline", self.baseline))
+            for method, each in self.estimates.items()
         }
 
     def mean(self, method: str, figure: str) -> float | None:
-        """A field of `Score`, averaged over the oxides that have it."""
-        values = [getattr(score, figure) for score in self.scores[method].values()]
+        """A field of `Score`, averaged over the analytes that have it."""
+        values = [getattr(score, figure) for score in self.scores.get(method, {}).values()]
         values = [value for value in values if value is not None]
         return float(np.mean(values)) if values else None
+
+    @cached_property
+    def differences(self) -> list[Difference]:
+        """The model against the baseline, or each later finished model against the first."""
+        first, *later = self.methods if self.models else (BASELINE, MODEL)
+        sample, found = np.broadcast_to(self.sample, self.fold.shape), []
+        for names in ((method, first) for method in later):
+            if self.namings.keys() >= set(names):
+                ours, theirs = ((self.namings[n].label == self.label)[self.trained] for n in names)
+                found.append(accuracy_difference(names, ours, theirs, sample[self.trained]))
+            if self.estimates.keys() >= set(names):
+                errors = np.stack([self.estimates[n].content - self.truth for n in names])
+                both = np.isfinite(errors[0] + errors[1])
+                shared = np.flatnonzero(both.any(axis=(0, 1))).tolist()
+                for k in shared:
+                    error, against = errors[..., k][:, both[..., k]]
+                    samples = sample[both[..., k]]
+                    found.append(
+                        rmse_difference(names, self.oxides[k], error, against, samples, len(shared))
+                    )
+        return found
 
     @property
     def design(self) -> str:
@@ -146,8 +203,10 @@ class Evaluation:
         kind = "simulated " * self.simulated + ("spots" if self.per_spot else "spectra")
         size = f"{len(self.row):,} {kind} of {len(np.unique(self.sample)):,} samples"
         if not self.samples_known:
-            size += " (told apart by their compositions)"
-        if not self.cross_validated:
+            size += " (told apart by their compositions)" if self.oxides else " (not named)"
+        if self.models:
+            return size
+        if not self.fold.any():
             return f"{size}, held out"
         repeats = f", averaged over {len(self.fold)} assignments" if len(self.fold) > 1 else ""
         return f"{size}, in {self.fold.max() + 1} folds by {self.group_by}{repeats}"

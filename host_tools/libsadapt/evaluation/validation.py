@@ -1,28 +1,49 @@
-"""Fitting and answering fold by fold, in PyTorch, as `train` and the runtime would."""
+"""Training fold by fold as `train` would, and answering as `predict` would.
 
+Labels and warnings come from the runtime, which alone decides them. Contents are the same in
+PyTorch, which spares each fold the lowering of its composition model.
+"""
+
+import logging
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Literal
 
 import numpy as np
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
-from libsadapt.arrays import Doubles, Flags, Floats, Indices, Names
-from libsadapt.errors import InputError
-from libsadapt.evaluation.pls import baseline_coordinates, pls_with_intervals
-from libsadapt.evaluation.result import Estimates, Evaluation, Example, Grouping
+from libsadapt.arrays import Doubles, Flags, Floats, Indices
+from libsadapt.bundle.writing import write_bundle
+from libsadapt.client.answers import Answers
+from libsadapt.evaluation.answering import answer
+from libsadapt.evaluation.class_scores import Naming
+from libsadapt.evaluation.coordinates import baseline_coordinates
+from libsadapt.evaluation.folds import Folds
+from libsadapt.evaluation.lda import tuned_lda
+from libsadapt.evaluation.pls import pls_with_intervals
+from libsadapt.evaluation.result import (
+    BASELINE,
+    MODEL,
+    Calibration,
+    Estimates,
+    Evaluation,
+    Example,
+)
+from libsadapt.evaluation.samples import UNNAMED, sample_names, spot_numbers
+from libsadapt.lowering.model import lower_model
 from libsadapt.progress import log
 from libsadapt.spectra import Spectra
-from libsadapt.training.by_sample import deal_folds, specimens, thin
+from libsadapt.training.by_sample import specimens
 from libsadapt.training.composition.chosen_lines import ChosenLine
-from libsadapt.training.composition.contents import MOST_ROWS
+from libsadapt.training.composition.contents import FEWEST_SAMPLES
 from libsadapt.training.composition.fitting import FittedComposition, fit_composition
-from libsadapt.training.density.fitting import fit_density
+from libsadapt.training.density.fitting import FittedDensity, fit_density
+from libsadapt.training.model import FittedModel, fit_model
 from libsadapt.training.threads import one_thread
-from libsadapt.training.training_set import TrainingSet
+from libsadapt.training.training_set import TrainingSet, gather
 from libsadapt_models.draws import SpectrumDraws
-
-NEVER_HELD_OUT = -1
 
 
 @dataclass(frozen=True)
@@ -35,149 +56,190 @@ class Recipe:
     replicas: int
     lines: dict[str, list[ChosenLine]]
 
-    @one_thread()
-    def fit(self, data: TrainingSet) -> FittedComposition:
-        """The composition model, with its density."""
-        density = fit_density(data, self.preset, self.seed)
+    def model(self, data: TrainingSet) -> FittedModel:
+        """Every part."""
+        if not _composes(data):
+            data = replace(data, composition=data.composition[:, :0], oxides=())
+        return fit_model(
+            data, self.preset, self.seed, level=self.level, replicas=self.replicas, lines=self.lines
+        )
+
+    def composition(
+        self, data: TrainingSet, density: FittedDensity | None = None
+    ) -> FittedComposition | None:
+        """The composition model alone, if there are standards enough."""
+        if not _composes(data):
+            return None
+        density = density or fit_density(data, self.preset, self.seed)
         return fit_composition(
             data, density, self.preset, self.seed, self.level, self.replicas, self.lines
         )
 
 
-def cross_validate(
-    spectra: Spectra, data: TrainingSet, recipe: Recipe, folds: int, repeats: int, by: Grouping
-) -> Evaluation:
-    """Hold out each sample once in each repeat. `data` was gathered from `spectra`."""
-    data = data.take(_scorable(data, np.ones(len(data), bool), recipe.seed))
-    sample = specimens(data)
-    if (count := len(np.unique(sample))) < max(folds, 4):
-        raise InputError(
-            f"{data.name}: has {count} samples with a known content, "
-            f"and {folds} folds need {max(folds, 4)}"
+def _composes(data: TrainingSet) -> bool:
+    sample, known = specimens(data), np.isfinite(data.composition)
+    return any(len(np.unique(sample[rows])) >= FEWEST_SAMPLES for rows in known.T)
+
+
+@one_thread()
+def validate(folds: Folds, recipe: Recipe) -> Evaluation:
+    """Answer each fold's spectra with a model and baselines that were fitted to the others."""
+    tally = _Tally(folds, recipe)
+    repeats, count = len(folds.fold), folds.fold.max() + 1
+    for repeat, number in np.ndindex(repeats, count):
+        log.info("Fold %d of %d", repeat * count + number + 1, repeats * count)
+        if (held := tally.fold[repeat] == number).any():
+            with _quietly():
+                tally.add(repeat, held, folds.training_spectra(repeat, number))
+    return tally.evaluation()
+
+
+@contextmanager
+def _quietly() -> Iterator[None]:
+    """Each fold would repeat the notices of the whole set."""
+
+    def never(_: logging.LogRecord) -> bool:
+        return False
+
+    log.addFilter(never)
+    try:
+        yield
+    finally:
+        log.removeFilter(never)
+
+
+class _Tally:
+    """The answers so far, for the rows of `folds.compared`, or for their spots."""
+
+    def __init__(self, folds: Folds, recipe: Recipe) -> None:
+        self._folds, self._recipe = folds, recipe
+        shots = folds.data.take(folds.compared)
+        self._data = data = shots.as_answered()
+        numbers = shots.answer_numbers
+        self.fold = folds.fold[:, folds.compared[np.unique(numbers, return_index=True)[1]]]
+        self._sample = specimens(data)
+        self._names = sample_names(folds.spectra, data.origin, self._sample)
+        self._coordinates = baseline_coordinates(
+            folds.spectra.take(shots.origin), data.front_end.wavelength, numbers
         )
-    streams = np.random.default_rng(recipe.seed).spawn(repeats)
-    group = sample if by == "sample" else _groups(spectra, data, by, folds)
-    fold = np.stack([deal_folds(group, folds, rng) for rng in streams])
-    return replace(_validate(spectra, data, recipe, fold), group_by=by)
+        self._classes = np.array([*data.classes, ""])
+        self._label, self._warning, self._linear = np.full((3, *self.fold.shape), "", object)
+        self._confidence = np.full(self.fold.shape, np.nan, np.float32)
+        self._trained = np.zeros(self.fold.shape, bool)
+        self._oxides = data.oxides if folds.contents else ()
+        known = data.composition[:, : len(self._oxides)].astype(np.float64)
+        self._truth = np.where(np.isfinite(known), known, np.nan)
+        self._model, self._pls = np.full((2, 3, len(self.fold), *known.shape), np.nan)
+        self._last: tuple[FittedComposition, Indices] | None = None
 
+    def add(self, repeat: int, held: Flags, training: Spectra) -> None:
+        data = gather(training, self._data.front_end.preparation)
+        if self._folds.classes:
+            fitted = self._recipe.model(data)
+            self._name(repeat, held, fitted)
+            composition = fitted.composition
+        else:
+            composition = self._recipe.composition(data)
+        rows = np.flatnonzero(held & np.isfinite(self._truth).any(axis=1))
+        if composition and len(rows):
+            self._measure(repeat, held, rows, composition)
+            self._last = composition, rows
 
-def _groups(spectra: Spectra, data: TrainingSet, by: Grouping, folds: int) -> Indices:
-    """[N] from 0. Sites that share a sample are one, and a sample with no site is its own."""
-    given: Names | None = getattr(spectra, by)
-    if given is None or not (named := given[data.origin] != "").any():
-        raise InputError(f"{data.name}: no spectrum with a content has a {by} to group by")
-    sample = np.unique(specimens(data), return_inverse=True)[1]
-    place = len(data) + np.unique(given[data.origin], return_inverse=True)[1]
-    links = coo_array((np.ones(named.sum()), (sample[named], place[named])), (2 * len(data),) * 2)
-    joined = connected_components(links, directed=False)[1]
-    group: Indices = np.unique(joined[sample], return_inverse=True)[1]
-    if alone := len(np.setdiff1d(sample, sample[named])):
-        log.warning("%s: %d samples have no %s, and each stands alone", data.name, alone, by)
-    if (count := group.max() + 1) < folds:
-        advice = f"give --folds {count}" if count > 1 else "none can be left out"
-        raise InputError(
-            f"{data.name}: {folds} folds need as many {by}s that share no sample, "
-            f"and it has {count}; {advice}"
-        )
-    return group
+    def _name(self, repeat: int, held: Flags, fitted: FittedModel) -> None:
+        data = self._data
+        answers, place = _through_runtime(fitted, self._folds.spectra, data.origin[held])
+        assert answers.label is not None
+        assert answers.confidence is not None
+        assert answers.warning is not None
+        self._label[repeat, held] = answers.label[place]
+        self._confidence[repeat, held] = answers.confidence[place]
+        self._warning[repeat, held] = answers.warning[place]
+        self._trained[repeat, held] = np.isin(self._classes[data.label[held]], fitted.data.classes)
+        known = ~held & (data.label >= 0)
+        taught = self._coordinates[known], data.label[known], self._sample[known]
+        linear = tuned_lda(*taught, self._coordinates[held], self._recipe.seed)
+        self._linear[repeat, held] = self._classes[linear]
 
-
-def hold_out(spectra: Spectra, data: TrainingSet, recipe: Recipe, first_tested: int) -> Evaluation:
-    """Fit the spectra before row `first_tested`, and answer the rest."""
-    tested, sample = data.origin >= first_tested, specimens(data)
-    shared = ~tested & np.isin(sample, sample[tested])
-    trained = _scorable(data, ~tested & ~shared, recipe.seed)
-    scored = _scorable(data, tested, recipe.seed)
-    if not len(scored):
-        raise InputError(f"{data.name}: no test spectrum is usable and has a known content")
-    if not len(trained):
-        raise InputError(f"{data.name}: every sample with a known content is in the test set")
-    if shared.any():
-        count = len(np.unique(sample[shared]))
-        log.warning("%d samples are in the test set too, and are left out of training", count)
-    rows = np.concatenate([trained, scored])
-    return _validate(
-        spectra, data.take(rows), recipe, np.where(tested[None, rows], 0, NEVER_HELD_OUT)
-    )
-
-
-def _scorable(data: TrainingSet, among: Flags, seed: int) -> Indices:
-    """The rows with a content, of as many answers as are scored."""
-    rows = np.flatnonzero(among & np.isfinite(data.composition).any(axis=1))
-    answer = data.answer_numbers[rows]
-    firsts = np.unique(answer, return_index=True)[1]
-    if len(firsts) > MOST_ROWS:
-        log.warning("%s: using %d of %d, evenly by sample", data.name, MOST_ROWS, len(firsts))
-    chosen = firsts[thin(specimens(data)[rows[firsts]], MOST_ROWS, np.random.default_rng(seed))]
-    return rows[np.isin(answer, answer[chosen])]
-
-
-def sample_names(spectra: Spectra, rows: Indices, sample: Indices) -> Names:
-    """Each row's sample by name, or else by its first spectrum's name or place."""
-    _, first, inverse = np.unique(sample, return_index=True, return_inverse=True)
-    names, first = np.array([f"#{number + 1}" for number in range(len(first))]), rows[first]
-    better = [] if spectra.spectrum_name is None else [spectra.spectrum_name[first]]
-    if spectra.source is not None and spectra.index is not None:
-        better.insert(0, np.array([f"{spectra.source[r]}:{spectra.index[r]}" for r in first]))
-    for given in better:
-        # Scores are gathered by name, so two samples must not share one.
-        _, same, counts = np.unique(given, return_inverse=True, return_counts=True)
-        names = np.where((given != "") & (counts[same] == 1), given, names)
-    if spectra.sample is None:
-        return names[inverse]
-    return np.where(spectra.sample[rows] == "", names[inverse], spectra.sample[rows])
-
-
-def _validate(spectra: Spectra, shots: TrainingSet, recipe: Recipe, folds: Indices) -> Evaluation:
-    data, numbers = shots.as_answered(), shots.answer_numbers
-    fold = folds[:, np.unique(numbers, return_index=True)[1]]
-    truth = np.where(np.isfinite(data.composition), data.composition, np.nan).astype(np.float64)
-    sample, scored = specimens(data), fold[0] != NEVER_HELD_OUT
-    names = sample_names(spectra, data.origin, sample)
-    axis = data.front_end.wavelength
-    coordinates = baseline_coordinates(spectra.take(shots.origin), axis, numbers)
-    model, baseline = np.full((2, 3, len(fold), *truth.shape), np.nan)
-    for repeat, number in np.ndindex(len(fold), fold.max() + 1):
-        log.info(
-            "Fold %d of %d", repeat * (fold.max() + 1) + number + 1, len(fold) * (fold.max() + 1)
-        )
-        held = fold[repeat] == number
-        fitted = recipe.fit(shots.take(~held[numbers]))
-        answer = fitted.predict(data.prepared(held))
-        cells = np.ix_(held, [data.oxides.index(oxide) for oxide in fitted.oxides])
-        for kept, values in zip(
-            model[:, repeat], (answer.content, answer.low, answer.high), strict=True
-        ):
+    def _measure(self, repeat: int, held: Flags, rows: Indices, fitted: FittedComposition) -> None:
+        found, recipe = fitted.predict(self._data.prepared(rows)), self._recipe
+        cells = np.ix_(rows, np.array([self._oxides.index(oxide) for oxide in fitted.oxides]))
+        ends = found.content, found.low, found.high
+        for kept, values in zip(self._model[:, repeat], ends, strict=True):
             kept[cells] = values
-        compared = pls_with_intervals(coordinates, truth, sample, ~held, recipe.level, recipe.seed)
-        baseline[:, repeat, held] = compared[:, held]
+        self._pls[:, repeat, rows] = pls_with_intervals(
+            self._coordinates, self._truth, self._sample, ~held, recipe.level, recipe.seed
+        )[:, rows]
 
-    whole = recipe.fit(shots) if scored.all() else fitted
-    # The examples come from the last fold's model.
-    row = int(np.random.default_rng(recipe.seed).choice(np.flatnonzero(held)))
-    density = fitted.density
-    draws = SpectrumDraws(density.flow, density.nmf.basis, density.view.scaling.roots)
-    drawn = draws.light(draws.scores(1, recipe.seed)).numpy()
-    return Evaluation(
-        name=data.name,
-        preset=recipe.preset,
-        level=recipe.level,
-        simulated=spectra.simulated,
-        samples_known=data.samples_known,
-        cross_validated=bool(scored.all()),
-        oxides=data.oxides,
-        row=data.origin[scored],
-        sample=names[scored],
-        fold=fold[:, scored],
-        truth=truth[scored],
-        model=Estimates(*model[:, :, scored]),
-        baseline=Estimates(*baseline[:, :, scored]),
-        held_out=_example(str(names[row]), data.binned[[row]], truth[row, cells[1][0]], fitted),
-        generated=_example("Generated", drawn, np.full(len(fitted.oxides), np.nan), fitted),
-        per_spot=data.front_end.preparation.per_spot,
-        merits=whole.merits,
-        curves=dict(zip(whole.oxides, whole.curves, strict=True)),
-    )
+    def evaluation(self) -> Evaluation:
+        folds, data, scored = self._folds, self._data, self.fold[0] >= 0
+        namings, estimates = {}, {}
+        if folds.classes:
+            label, warning, linear = (
+                each[:, scored].astype(np.str_)
+                for each in (self._label, self._warning, self._linear)
+            )
+            namings[MODEL] = Naming(label, self._confidence[:, scored], warning)
+            namings[BASELINE] = Naming(linear)
+        if folds.contents:
+            estimates[MODEL] = Estimates(*self._model[:, :, scored])
+            estimates[BASELINE] = Estimates(*self._pls[:, :, scored])
+        told_apart = data.samples_known or np.isfinite(data.composition).any()
+        return Evaluation(
+            name=data.name,
+            simulated=folds.spectra.simulated,
+            samples_known=data.samples_known,
+            per_spot=data.front_end.preparation.per_spot,
+            row=data.origin[scored],
+            sample=self._names[scored],
+            fold=self.fold[:, scored],
+            label=self._classes[data.label[scored]],
+            trained=self._trained[:, scored],
+            namings=namings,
+            oxides=self._oxides,
+            truth=self._truth[scored],
+            estimates=estimates,
+            level=self._recipe.level,
+            preset=self._recipe.preset,
+            calibration=self._calibration(),
+            group_by=folds.group_by,
+            notes=(*folds.notes, *(() if told_apart else (UNNAMED,))),
+        )
+
+    def _calibration(self) -> Calibration | None:
+        """The limits of the whole set's model, and examples from the last fold's."""
+        if self._last is None:
+            return None
+        (last, rows), recipe, everything = self._last, self._recipe, self._folds.data
+        whole = last
+        if self.fold.max() > 0:
+            # The default's limits and curves do not rest on its density, the slowest part to fit.
+            spare = last.density if recipe.preset == "field" else None
+            whole = recipe.composition(everything, spare) or last
+        row, density = int(np.random.default_rng(recipe.seed).choice(rows)), last.density
+        truth = self._truth[row, [self._oxides.index(oxide) for oxide in last.oxides]]
+        draws = SpectrumDraws(density.flow, density.nmf.basis, density.view.scaling.roots)
+        drawn = draws.light(draws.scores(1, recipe.seed)).numpy()
+        return Calibration(
+            merits=whole.merits,
+            curves=dict(zip(whole.oxides, whole.curves, strict=True)),
+            held_out=_example(str(self._names[row]), self._data.binned[[row]], truth, last),
+            generated=_example("Generated", drawn, np.full(len(truth), np.nan), last),
+        )
+
+
+def _through_runtime(
+    fitted: FittedModel, spectra: Spectra, rows: Indices
+) -> tuple[Answers, Indices]:
+    """The answers for the whole spots that these rows are of, and each row's place among them."""
+    # The composition model warns only of spectra that are unlike those that had contents.
+    if np.isfinite(fitted.data.composition).any(axis=1).all():
+        fitted = replace(fitted, composition=None)
+    spot = spot_numbers(spectra)
+    sent = np.flatnonzero(np.isin(spot, spot[rows]))
+    with tempfile.TemporaryDirectory() as scratch:
+        bundle = write_bundle(Path(scratch, "model"), {}, lower_model(fitted))
+        reply, firsts = answer(bundle, [spectra.take(sent)], None)
+    return reply.answers, np.searchsorted(sent[firsts], rows, side="right") - 1
 
 
 def _example(name: str, binned: Floats, truth: Doubles, fitted: FittedComposition) -> Example:

@@ -1,12 +1,13 @@
 """A page's text and tables, for a terminal."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 
 import rich.console
 import rich.table
 import rich.text
 
-from libsadapt.reports.page import Page, Table, Text
+from libsadapt.reports.page import Block, Page, Table, Text
 
 MOST_ROWS = 30
 
@@ -17,12 +18,18 @@ def print_page(page: Page) -> None:
     console.print(_plain(page.title + (" (simulated)" if page.simulated else "")), style="bold")
     console.print(_plain(page.subtitle))
     for section in page.sections:
-        for block in section.blocks:
-            if isinstance(block, Text):
-                console.print()
-                console.print(_plain(block.text))
-            elif isinstance(block, Table):
-                print_table(replace(block, title=block.title or section.title))
+        print_blocks(section.blocks, section.title)
+
+
+def print_blocks(blocks: Iterable[Block], title: str = "") -> None:
+    """Print the paragraphs and the tables, each table under its own title or else this one."""
+    console = _console()
+    for block in blocks:
+        if isinstance(block, Text):
+            console.print()
+            console.print(_plain(block.text))
+        elif isinstance(block, Table):
+            print_table(replace(block, title=block.title or title))
 
 
 def print_table(table: Table, whole: bool = False) -> None:

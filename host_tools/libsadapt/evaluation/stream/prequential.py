@@ -17,6 +17,7 @@ from libsadapt.client.session import Session
 from libsadapt.client.standards import standardize_first
 from libsadapt.devices.device import Device
 from libsadapt.errors import InputError
+from libsadapt.evaluation.class_scores import confusion_of, pairs_of
 from libsadapt.evaluation.stream.result import (
     Batch,
     Chunk,
@@ -87,6 +88,8 @@ class _Record:
         self._decisions: list[Decision] = []
         self._accuracy, self._frozen_accuracy, self._novel = Mean(), Mean(), Mean()
         self._statuses: Counter[str] = Counter()
+        self._pairs: Counter[tuple[str, str]] = Counter()
+        self._frozen_pairs: Counter[tuple[str, str]] = Counter()
         self._stride = -(-len(feed) // FEATURE_SAMPLE)
         self._features: list[Floats] = []
         self._recent: deque[tuple[int, str, str, str]] = deque(maxlen=RECENT_ANSWERS)
@@ -105,6 +108,9 @@ class _Record:
             self.note(reply.decisions)
             accuracy.add(hits(answers, label, self._classes))
             frozen_accuracy.add(hits(frozen, label, self._classes))
+            if label is not None and answers.label is not None and frozen.label is not None:
+                self._pairs += pairs_of(label, answers.label)
+                self._frozen_pairs += pairs_of(label, frozen.label)
             self._novel.add(answers.novel)
             self._statuses.update(answers.status.tolist())
             if piece.stop > len(self._feed) - RECENT_ANSWERS:
@@ -154,6 +160,8 @@ class _Record:
             anonymous_rss_mb=status["anonymous_rss_mb"],
             chunks=self._chunks,
             decisions=self._decisions,
+            confusion=confusion_of(self._pairs),
+            frozen_confusion=confusion_of(self._frozen_pairs),
         )
         features = self._feature_sample() if self._classes else None
         return StreamResult(

@@ -10,6 +10,7 @@ import numpy as np
 from libsadapt.arrays import Array, Doubles, Floats, Indices, Names
 from libsadapt.client.answers import Answers
 from libsadapt.client.protocol import Fields
+from libsadapt.evaluation.class_scores import Confusion
 
 
 @dataclass(frozen=True)
@@ -82,6 +83,8 @@ class Summary:
     anonymous_rss_mb: float
     chunks: list[Chunk]
     decisions: list[Decision]
+    confusion: Confusion = field(default_factory=dict)
+    frozen_confusion: Confusion = field(default_factory=dict)
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from libsadapt.arrays import Array, Floats, Names
+from libsadapt.arrays import Array, Flags, Floats, Names
 from libsadapt.client.answers import Answers
 from libsadapt.evaluation.stream.result import Batch, OxideScore
 
@@ -31,6 +31,11 @@ class Mean:
     def value(self) -> float | None:
         """None if there was nothing to average."""
         return self.total / self.count if self.count else None
+
+
+def misfired(answers: Answers) -> Flags:
+    """The shots that show too little of their sample to judge a model by, as training has it."""
+    return ~np.isin(answers.status, ["ok", "saturated"])
 
 
 def hits(answers: Answers, truth: Names | None, classes: Sequence[str]) -> Array | None:

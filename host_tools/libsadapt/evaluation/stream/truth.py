@@ -1,5 +1,7 @@
 """The labels and compositions that a stream's files give, in the model's terms."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from libsadapt.arrays import Floats, Indices, Names
@@ -17,19 +19,12 @@ class Truth:
         self._has_contents = any(
             np.isfinite(spectra.contents(self._oxides)).any() for spectra in feed.sets
         )
-        self._trained = {class_key(name): name for name in self._classes}
 
     def label(self, run: range) -> Names | None:
         """The material of each, or ""."""
         if not self._has_labels:
             return None
-        names, which = np.unique(self._feed.column(run, _given_label), return_inverse=True)
-        # Basalt on another day's sheet is the model's basalt, and must be scored.
-        spelled = [
-            name if name in self._classes else self._trained.get(class_key(name), name)
-            for name in names.tolist()
-        ]
-        return np.array(spelled)[which]
+        return spelled_as(self._classes, self._feed.column(run, _given_label))
 
     def content(self, run: range) -> Floats | None:
         """The model's oxides in each, or NaN."""
@@ -41,3 +36,13 @@ class Truth:
 
 def _given_label(spectra: Spectra, rows: Indices) -> Names:
     return np.full(len(rows), "") if spectra.label is None else spectra.label[rows]
+
+
+def spelled_as(classes: Sequence[str], labels: Names) -> Names:
+    """Basalt on another day's sheet is the model's basalt, and must be scored."""
+    trained = {class_key(name): name for name in classes}
+    names, which = np.unique(labels, return_inverse=True)
+    spelled = [
+        name if name in classes else trained.get(class_key(name), name) for name in names.tolist()
+    ]
+    return np.array(spelled, np.str_)[which]

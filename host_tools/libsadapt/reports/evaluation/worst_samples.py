@@ -1,4 +1,4 @@
-"""The samples that harm an evaluation's scores most."""
+"""The samples that harm the scores of an evaluation's contents most."""
 
 import numpy as np
 
@@ -9,9 +9,9 @@ from libsadapt.spectra.analytes import unit_of
 MOST_ROWS = 12
 
 
-def worst_samples(evaluation: Evaluation, most: int = MOST_ROWS) -> Table:
+def worst_samples(evaluation: Evaluation, method: str, most: int = MOST_ROWS) -> Table:
     """Samples by their share of an analyte's squared error, each with its worst spectrum."""
-    model, truth = evaluation.model, evaluation.truth
+    model, truth = evaluation.estimates[method], evaluation.truth
     names, sample = np.unique(evaluation.sample, return_inverse=True)
     squared = np.nan_to_num(np.square(model.content - truth))
     share = np.zeros((len(names), truth.shape[1]))
@@ -41,4 +41,5 @@ def worst_samples(evaluation: Evaluation, most: int = MOST_ROWS) -> Table:
         "By their share of an analyte's squared error, each with its worst spectrum. Where one "
         "sample has most of it, look for a slip in its label or a mix-up of samples."
     )
-    return Table("The worst samples", head, rows, caption)
+    title = "The worst samples for contents" + (f", with {method}" if evaluation.models else "")
+    return Table(title, head, rows, caption)

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from libsadapt.evaluation.validation import sample_names
+from libsadapt.evaluation.samples import sample_names
 from libsadapt.spectra import Spectra
 
 PLACES = {"source": ["a.csv"] * 4, "index": [0, 1, 2, 3]}

@@ -1,0 +1,1 @@
+"""The page of an evaluation, and its digest for a terminal."""
