@@ -55,7 +55,7 @@ class UmapGraph:
     @classmethod
     def of(cls, points: Floats) -> "UmapGraph":
         """The graph of these points' Euclidean neighbours."""
-        seed = int(torch.randint(2**31, ()))
+        seed, threads = int(torch.randint(2**31, ())), torch.get_num_threads()
         neighbours, distances = nearest_neighbours(points, seed)
         with progress(f"Building the graph with umap-learn{COMPILES}"):
             from umap.umap_ import fuzzy_simplicial_set
@@ -68,6 +68,8 @@ class UmapGraph:
                 knn_indices=neighbours,
                 knn_dists=distances,
             )[0].tocoo()
+        # Numba's first kernel gives OpenMP every core, and PyTorch would then round otherwise.
+        torch.set_num_threads(threads)
         ends = torch.from_numpy(np.stack([graph.row, graph.col])).long()
         return cls(ends, torch.from_numpy(graph.data).double().cumsum(0))
 
