@@ -17,9 +17,9 @@ void run(const Options& options) {
   if (!options.attach.empty()) return attach(options.attach);
   if (!options.stop.empty()) return StateFolder::stop_holder(options.stop);
   std::optional<Detachment> detachment;
-  if (options.detach) detachment.emplace();
+  if (options.detach) detachment.emplace(options.state + "/errors.txt");
   Service service(options);
-  if (detachment) detachment->ready(options.state + "/errors.txt");
+  if (detachment) detachment->ready();
   serve(service);
 }
 

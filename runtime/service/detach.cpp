@@ -5,32 +5,58 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
+#include <cstdlib>
+
 #include "base/error.h"
 #include "base/file.h"
 
 namespace libsadapt {
+namespace {
 
-Detachment::Detachment() {
-  int ends[2];
-  if (pipe2(ends, O_CLOEXEC) != 0) throw_errno("detaching");
-  signal(SIGHUP, SIG_IGN);
-  const pid_t child = fork();
-  if (child < 0) throw_errno("detaching");
-  if (child == 0) {
-    close(ends[0]);
-    to_parent_ = ends[1];
-    setsid();
-    return;
-  }
-  close(ends[1]);
-  char ready;
-  if (read_up_to(ends[0], &ready, 1) == 1) _exit(0);
+// Android's own library for logging cannot be loaded beside glibc, and its `log` command can.
+constexpr char kTellLogcat[] =
+    R"sh(log -p w -t libsadapt "the runtime ended with code $0. $(tail -c 900 "$1")")sh";
+
+// As a shell gives it.
+int exit_code_of(pid_t child) {
   int status = 0;
   waitpid(child, &status, 0);
-  _exit(WIFEXITED(status) && WEXITSTATUS(status) ? WEXITSTATUS(status) : 1);
+  return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
 }
 
-void Detachment::ready(const std::string& errors) {
+}  // namespace
+
+Detachment::Detachment(std::string errors) : errors_(std::move(errors)) {
+  signal(SIGHUP, SIG_IGN);
+  if (fork_until_ready()) _exit(0);
+  setsid();
+  const pid_t runtime = std::getenv("ANDROID_ROOT") ? fork_until_ready() : 0;
+  if (!runtime) return;
+  leave_streams("/dev/null");
+  const std::string code = std::to_string(exit_code_of(runtime));
+  execlp("sh", "sh", "-c", kTellLogcat, code.c_str(), errors_.c_str(), nullptr);
+  _exit(127);
+}
+
+// Gives 0 to the child at once, and its id to the parent once it is ready.
+int Detachment::fork_until_ready() {
+  int ends[2];
+  if (pipe2(ends, O_CLOEXEC) != 0) throw_errno("detaching");
+  const pid_t child = fork();
+  if (child < 0) throw_errno("detaching");
+  close(ends[child ? 1 : 0]);
+  if (child == 0) {
+    if (to_parent_ >= 0) close(to_parent_);
+    to_parent_ = ends[1];
+    return 0;
+  }
+  char ready;
+  if (read_up_to(ends[0], &ready, 1) != 1) _exit(std::max(exit_code_of(child), 1));
+  return child;
+}
+
+void Detachment::leave_streams(const std::string& errors) {
   const File nothing("/dev/null", O_RDWR), log(errors, O_WRONLY | O_CREAT | O_TRUNC);
   dup2(nothing.descriptor(), STDIN_FILENO);
   dup2(nothing.descriptor(), STDOUT_FILENO);

@@ -7,15 +7,20 @@ namespace libsadapt {
 
 // Only the child returns from the constructor. The parent waits: it exits with 0 once the child
 // is `ready`, or with the child's own code, so that a failure to start is seen by the caller.
+// On Android a third process outlives the child, and tells logcat its exit code and last errors.
 class Detachment {
  public:
-  Detachment();
+  explicit Detachment(std::string errors);
 
   // From here on, errors go to the file `errors`.
-  void ready(const std::string& errors);
+  void ready() { leave_streams(errors_); }
 
  private:
-  int to_parent_;
+  int fork_until_ready();
+  void leave_streams(const std::string& errors);
+
+  std::string errors_;
+  int to_parent_ = -1;
 };
 
 }  // namespace libsadapt

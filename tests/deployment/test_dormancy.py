@@ -36,6 +36,16 @@ thermalservice) echo "IsStatusOverride: false
 Thermal Status: {thermal}" ;;
 esac
 """
+# It counts, and prints its list, as Android's PowerManagerShellCommand does.
+CMD = """#!/bin/sh
+case $* in
+"power set-wakelock acquire PARTIAL_WAKE_LOCK") echo held >>LOCKS ;;
+"power set-wakelock release PARTIAL_WAKE_LOCK") sed -i 1d LOCKS ;;
+"power set-wakelock list") echo "Wakelocks:
+Display -1, wakelock type: FULL_WAKE_LOCK: WakeLock{1f held=true, refCount=1}
+Display -1, wakelock type: PARTIAL_WAKE_LOCK: WakeLock{2e held=true, refCount=$(wc -l <LOCKS)}" ;;
+esac
+"""
 
 
 @pytest.fixture
@@ -123,35 +133,63 @@ def endless(model, tmp_path):
     return endless
 
 
-def test_a_retraining_holds_a_wake_lock_until_it_ends_or_is_killed(
-    local, endless, unseen, tmp_path, monkeypatch
-):
-    calls = tmp_path / "calls"
-    calls.touch()
-    (tmp_path / "cmd").write_text(f'#!/bin/sh\necho "$*" >>{words(calls)}')
+@pytest.fixture
+def locks(tmp_path, monkeypatch):
+    """A file with a line for each count of the wake lock that a stand-in for `cmd` holds."""
+    (tmp_path / "locks").touch()
+    (tmp_path / "cmd").write_text(CMD.replace("LOCKS", words(tmp_path / "locks")))
     (tmp_path / "cmd").chmod(0o755)
     monkeypatch.setenv("PATH", str(tmp_path), prepend=os.pathsep)
+    return tmp_path / "locks"
 
-    def until(*verbs):
-        wanted = [f"power set-wakelock {verb} PARTIAL_WAKE_LOCK" for verb in verbs]
-        eventually(lambda: calls.read_text().splitlines() == wanted)
+
+def test_a_retraining_holds_a_wake_lock_until_it_ends_or_is_killed(local, endless, unseen, locks):
+    def until(count):
+        eventually(lambda: locks.read_text() == "held\n" * count)
 
     deploy(endless, local, settings=ON_ORDER)
     deployment = Deployment(local)
     deployment.start()
     deployment.submit(unseen.take(slice(5)))
     pid = deployment.wait().pid
-    until()
+    until(0)
     deployment.retrain(wait=False)
-    until("acquire")
+    until(1)
+    deployment.start()
+    assert locks.read_text() == "held\n"
     deployment.roll_back(0)
-    until("acquire", "release")
+    until(0)
     deployment.submit(unseen.take(slice(5)))
     deployment.wait()
     deployment.retrain(wait=False)
-    until("acquire", "release", "acquire")
+    until(1)
     os.kill(pid, signal.SIGKILL)
-    until("acquire", "release", "acquire", "release")
+    until(0)
+
+
+def test_start_and_stop_release_stale_wake_locks(local, model, locks):
+    deploy(model, local, settings=ON_ORDER)
+    deployment = Deployment(local)
+    for step, acts in ((deployment.start, True), (deployment.stop, True), (deployment.stop, False)):
+        locks.write_text("held\n" * 3)
+        assert step() == acts
+        assert locks.read_text() == ""
+
+
+def test_on_android_the_runtimes_end_goes_to_logcat(local, model, tmp_path, monkeypatch):
+    logcat = tmp_path / "logcat"
+    (tmp_path / "log").write_text(f'#!/bin/sh\necho "$*" >>{words(logcat)}')
+    (tmp_path / "log").chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path), prepend=os.pathsep)
+    monkeypatch.setenv("ANDROID_ROOT", "/system")
+    deploy(model, local, settings=ON_ORDER)
+    deployment = Deployment(local)
+    assert (deployment.start(), deployment.start()) == (True, False)
+    Path(deployment.folder / "state/errors.txt").write_text("error: $(it) went wrong\n")
+    assert not logcat.exists()
+    os.kill(deployment.status().pid, signal.SIGTERM)
+    said = "-p w -t libsadapt the runtime ended with code 143. error: $(it) went wrong\n"
+    eventually(lambda: logcat.exists() and logcat.read_text() == said)
 
 
 def test_a_spectrum_does_not_wait_for_a_retraining(local, endless, unseen):

@@ -57,9 +57,23 @@ def run_script(release: Release, settings: DeploymentSettings) -> bytes:
 
 cd "$(dirname "$0")" || exit
 umask go-w
+
+# Android counts this wake lock, and keeps it until a reboot if its holder is killed along with the
+# runtime, as when adbd restarts.
+release_stale_locks() {{
+    count=$(cmd power set-wakelock list </dev/null 2>/dev/null |
+        sed -n 's/^Display -1,.* PARTIAL_WAKE_LOCK.* refCount=\\([1-9][0-9]*\\).*/\\1/p')
+    [ -n "$count" ] || return 0
+    {runtime} --attach {STATE} </dev/null >/dev/null 2>&1
+    [ $? = {NOT_RUNNING} ] || return 0
+    while [ $((count -= 1)) -ge 0 ]; do
+        cmd power set-wakelock release PARTIAL_WAKE_LOCK </dev/null >/dev/null 2>&1
+    done
+}}
+
 case $1 in
-start) exec {runtime} {deployed} --inbox {INBOX} --detach ;;
-stop) exec {runtime} --stop {STATE} ;;
+start) release_stale_locks; exec {runtime} {deployed} --inbox {INBOX} --detach ;;
+stop) {runtime} --stop {STATE}; code=$?; release_stale_locks; exit $code ;;
 serve) exec {runtime} {deployed} --inbox {INBOX} ;;
 attach) exec {runtime} --attach {STATE} ;;
 inspect) exec {runtime} {deployed} --idle never ;;
