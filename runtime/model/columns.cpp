@@ -163,6 +163,9 @@ void add_to_entry(Model& model, const Answer& answer, const Tally* tally, Json& 
     Json& analyte = entry["oxides"].emplace_back();
     analyte["name"] = model.oxides()[k];
     analyte["mark"] = kMarks[int(answer.marks[k])].name;
+    if (answer.marks[k] == Mark::kBelowDetection) {
+      analyte["limit"] = rounded(model.composition()->limits(k).detection);
+    }
     for (size_t row = 0; row < kOxideRows; ++row) {
       const auto& [key, ending] = kAnalyteColumns[row];
       if (ending) analyte[key] = rounded(answer.oxides[row * count + k]);

@@ -4,17 +4,9 @@
 #include <cmath>
 
 #include "base/error.h"
+#include "model/analyte.h"
 
 namespace libsadapt {
-namespace {
-
-// The content of a pure substance, in the unit that the analyte's name gives.
-float whole_of(const std::string& analyte) {
-  if (analyte.find("ppb") != analyte.npos) return 1e9f;
-  return analyte.find("ppm") != analyte.npos ? 1e6f : 100;
-}
-
-}  // namespace
 
 float ContentCorrection::corrected(size_t analyte, float content) const {
   if (none()) return content;

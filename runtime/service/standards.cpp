@@ -149,6 +149,7 @@ Json Standards::standardize(int64_t shots_of, const Json& listed, int64_t since,
   const auto advised = [&] {
     const Json after = check_entry_of(read(shots_of, listed, true), {}, std::max<size_t>(known, 1));
     if (!flag(after, "passed")) {
+      entry["still_fails"] = true;
       entry["advice"] = "Still, " + text(after, "reason") + ". " + text(after, "advice");
     }
     return entry;

@@ -1,5 +1,7 @@
 #include "store/history.h"
 
+#include "store/search.h"
+
 namespace libsadapt {
 
 const std::string History::kSelect =
@@ -9,6 +11,7 @@ const std::string History::kSelect =
 
 History::History(Database& database, const Log& log) : database_(database), log_(log) {
   database.define("folded", folded);
+  database.define("titles_of", titles_of);
 }
 
 void History::visit_each(Database::Rows rows, const Visit& visit) {
@@ -85,20 +88,6 @@ void History::undo(int64_t generation, int64_t after, const std::optional<std::s
 
 int64_t History::count(Undone undone) const {
   return database_.number("SELECT count(*) FROM answers WHERE undone = " + std::to_string(undone));
-}
-
-std::string folded(std::string text) {
-  for (size_t i = 0; i < text.size(); ++i) {
-    const uint8_t lead = text[i];
-    if (lead >= 'A' && lead <= 'Z') text[i] += 32;
-    if (lead >> 5 != 6 || i + 1 == text.size()) continue;
-    int code = (lead & 31) << 6 | (text[i + 1] & 63);
-    const auto within = [&](int first, int last) { return code >= first && code <= last; };
-    if (within(0xC0, 0xDE) || within(0x391, 0x3A9) || within(0x410, 0x42F)) code += 32;
-    text[i] = 0xC0 | code >> 6;
-    text[++i] = 0x80 | (code & 63);
-  }
-  return text;
 }
 
 }  // namespace libsadapt

@@ -30,7 +30,7 @@ class History {
   using Visit = std::function<bool(const AnswerRow& row)>;
 
   // `clause` follows WHERE. In it `a` is the answer, `m` its amendments and `f` its label, and
-  // `folded(text)` is in lower case.
+  // `folded` and `titles_of` are those of search.h.
   template <typename... Values>
   void for_each(const std::string& clause, const Visit& visit, const Values&... values) const {
     visit_each(database_.query(kSelect + clause, values...), visit);
@@ -63,8 +63,5 @@ class History {
   Database& database_;
   const Log& log_;
 };
-
-// ASCII, and the Latin-1, Greek and Cyrillic capitals, all without a locale, which a phone lacks.
-std::string folded(std::string text);
 
 }  // namespace libsadapt

@@ -2,10 +2,21 @@
 
 #include <algorithm>
 
+#include "store/search.h"
+
 namespace libsadapt {
 namespace {
 
 constexpr size_t kMostEntries = 1000;
+
+// A saturated shot has no warning of its own, and is shown with one.
+const std::string kWarned = "(warning != '' OR status != 'ok' OR undone IN (1, 2))";
+// The words of a spot's row. That of a bad shot or an unfamiliar one names no material.
+const std::string kShown = R"(printf('%s %s %s %s %s %s %s', source, a.name,
+    coalesce(m.sample, a.sample), coalesce(m.site, a.site), f.name, m.note,
+    CASE WHEN status NOT IN ('ok', 'saturated') THEN titles_of(status) ELSE printf('%s%s',
+      titles_of(printf('%s %s %s', status, warning, iif(undone IN (1, 2), 'undone', ''))),
+      iif(instr(warning, 'novel'), '', label)) END))";
 
 // Returns false once the page is full.
 using Put = std::function<bool(const Json& entry)>;
@@ -13,18 +24,18 @@ using Put = std::function<bool(const Json& entry)>;
 struct Filter {
   explicit Filter(const Json& request)
       : warned(flag(request, "warned")),
-        search(request.contains("search") ? folded(text(request, "search")) : ""),
+        answered(flag(request, "answered")),
+        words(words_of(request.contains("search") ? text(request, "search") : "")),
         spot(count_or(request, "spot", 0)) {
-    if (request.contains("before")) {
-      const int64_t before = count_or(request, "before", 0);
-      range = {0, before ? before : INT64_MAX, true};
-    } else {
+    const int64_t before = count_or(request, "before", 0);
+    range = {0, before ? before : INT64_MAX, request.contains("before")};
+    if (!range.backward || request.contains("after")) {
       range.after = integer(request, "after", 0, INT64_MAX - 1);
     }
   }
 
-  bool warned;
-  std::string search;
+  bool warned, answered;
+  std::vector<std::string> words;
   int64_t spot;
   Log::Range range;
 };
@@ -35,15 +46,34 @@ void add_spectra_and_label(Store& store, const AnswerRow& row, Json& entry) {
   entry["has_spectra"] = row.first_shot >= store.kept.first() && row.first_shot <= row.last_shot;
 }
 
+std::string fitting(const Filter& filter) {
+  return (filter.spot ? "a.spot = ?1 AND +a.id > ?2 AND +a.id < ?3" : "a.id > ?2 AND a.id < ?3") +
+         (" AND is_spot AND (NOT ?4 OR " + kWarned + ") AND (NOT ?5 OR status != 'refused')") +
+         " AND (?6 = '[]' OR NOT EXISTS (SELECT 1 FROM json_each(?6) WHERE NOT instr(folded(" +
+         kShown + "), value)))";
+}
+
+Json count_spots(Store& store, const Filter& filter) {
+  int64_t spots = 0, refused = 0, warned = 0;
+  Json materials = Json::object();
+  for (auto row = store.database.query(
+           "SELECT status = 'refused', " + kWarned +
+               ", label, count(*) FROM answers a LEFT JOIN amendments m ON m.spot = a.spot"
+               " LEFT JOIN facts f ON f.id = label_id WHERE " +
+               fitting(filter) + " GROUP BY 1, 2, 3",
+           filter.spot, filter.range.after, filter.range.before, filter.warned, filter.answered,
+           to_text(filter.words));
+       row.next();) {
+    (row.number(0) ? refused : spots) += row.number(3);
+    if (!row.number(0) && row.number(1)) warned += row.number(3);
+    if (!row.number(1) && !row.is_null(2)) materials[row.text(2)] = row.number(3);
+  }
+  return {{"spots", spots}, {"refused", refused}, {"warned", warned}, {"materials", materials}};
+}
+
 void put_spots(Store& store, const Filter& filter, const Put& put) {
-  std::string clause =
-      filter.spot ? "a.spot = ?1 AND +a.id > ?2 AND +a.id < ?3" : "a.id > ?2 AND a.id < ?3";
-  clause += R"( AND is_spot AND (NOT ?4 OR warning != '' OR undone IN (1, 2))
-      AND (?5 = '' OR instr(folded(printf('%s%s%s%s%s%s%s%s%s%s%s%s%s',
-          source, char(10), a.name, char(10), coalesce(m.sample, a.sample), char(10),
-          coalesce(m.site, a.site), char(10), label, char(10), f.name, char(10), m.note)), ?5))
-      ORDER BY a.id)";
-  if (filter.range.backward) clause += " DESC";
+  const std::string clause =
+      fitting(filter) + " ORDER BY a.id" + (filter.range.backward ? " DESC" : "");
   const auto take = [&](const AnswerRow& row) {
     Json entry = store.history.entry(row, History::kFirst);
     if (entry.is_null()) return true;
@@ -57,15 +87,17 @@ void put_spots(Store& store, const Filter& filter, const Put& put) {
     return put(entry);
   };
   store.history.for_each(clause, take, filter.spot, filter.range.after, filter.range.before,
-                         filter.warned, filter.search);
+                         filter.warned, filter.answered, to_text(filter.words));
 }
 
-bool mentions(const Json& entry, const std::string& search) {
+bool mentions(const Json& entry, const std::vector<std::string>& words) {
   std::string all;
   for (const char* key : {"source", "name", "sample", "site", "label", "given_label", "text"}) {
     all += entry.value(key, "") + '\n';
   }
-  return folded(all).find(search) != all.npos;
+  all = folded(all);
+  return std::all_of(words.begin(), words.end(),
+                     [&](auto& word) { return all.find(word) != all.npos; });
 }
 
 // As they were stored.
@@ -88,7 +120,7 @@ void put_entries(Store& store, const std::vector<std::string>& kinds, Filter fil
     if (const auto row = store.history.find(entry.value("revises", entry["id"]))) {
       add_spectra_and_label(store, *row, entry);
     }
-    return (!filter.search.empty() && !mentions(entry, filter.search)) || put(entry);
+    return (!filter.words.empty() && !mentions(entry, filter.words)) || put(entry);
   });
 }
 
@@ -96,6 +128,7 @@ void put_entries(Store& store, const std::vector<std::string>& kinds, Filter fil
 
 Json log_page(Store& store, const Request& request) {
   const Json& fields = request.fields;
+  if (flag(fields, "count")) return count_spots(store, Filter(fields));
   const bool by_sequence = !fields.contains("kinds") && !flag(fields, "spots");
   size_t left = integer(fields, "limit", 1, INT32_MAX);
   if (!by_sequence) left = std::min(left, kMostEntries);

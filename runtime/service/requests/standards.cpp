@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "adaptation/standards/entries.h"
+#include "model/analyte.h"
 
 namespace libsadapt {
 namespace {
@@ -28,6 +29,17 @@ Floats certificate_from(const std::vector<std::string>& analytes, const Json& co
     certificate[analyte_of(analytes, each.key())] = content;
   }
   return certificate;
+}
+
+// For one that is typed in before its shots. A file's has been through the host's reader.
+void require_possible(const std::vector<std::string>& analytes, const Json& request) {
+  const Floats given = certificate_from(analytes, request.value("certificate", Json::object()));
+  for (size_t k = 0; k < given.size(); ++k) {
+    if (!(given[k] > whole_of(analytes[k]))) continue;
+    throw Error(analytes[k] + format(" cannot be %g, which is more than a pure substance has; "
+                                     "look for a typing error or another unit",
+                                     given[k]));
+  }
 }
 
 Json certificate_of_checked(const Json& standard) {
@@ -156,6 +168,22 @@ size_t StandardRequests::place_of(const Json& request, Json& standards, bool che
   return standards.size() - 1;
 }
 
+// Corrects a standard and keeps its shots. With no `standard`, leaves out the last, which has none.
+void StandardRequests::replace_standard(const Json& request, Json& standards, bool checks) {
+  require(!standards.empty(), "no standard is under way");
+  const size_t place = integer(request, "replaces", 0, standards.size() - 1);
+  const Json old = standards[place];
+  standards.erase(place);
+  if (!request.contains("standard")) {
+    return require(place > 0 && place == standards.size() && old["shots"] == 0,
+                   "only the last of several standards can be left out, before its first shot");
+  }
+  const size_t others = standards.size();
+  require(place_of(request, standards, checks) == others, "that standard is listed already");
+  standards.back().update({{"shots", old["shots"]}, {"good_shots", old["good_shots"]}});
+  std::rotate(standards.begin() + place, standards.end() - 1, standards.end());
+}
+
 Json StandardRequests::gather(const Request& request, const char* purpose) {
   const Json& fields = request.fields;
   Json open = under_way();
@@ -164,7 +192,12 @@ Json StandardRequests::gather(const Request& request, const char* purpose) {
     open = {{"purpose", purpose}, {"standards", Json::array()}};
   }
   if (flag(fields, "discard")) return nullptr;
-  if (!request.frame.data().empty()) {
+  if (request.frame.data().empty()) require_possible(model_.oxides(), fields);
+  if (fields.contains("replaces")) {
+    replace_standard(fields, open["standards"], open["purpose"] == "check");
+  } else if (fields.contains("standard") && request.frame.data().empty()) {
+    place_of(fields, open["standards"], open["purpose"] == "check");
+  } else if (!request.frame.data().empty()) {
     const size_t place = place_of(fields, open["standards"], open["purpose"] == "check");
     Json& standard = open["standards"][place];
     const auto count = [&](const char* key, bool one) { standard[key] = int(standard[key]) + one; };
@@ -185,10 +218,13 @@ Json StandardRequests::gather(const Request& request, const char* purpose) {
       store_.facts.keep_spectrum(shot);
       store_.facts.add_shot(kUnderWay, {shot.hash, 0, 0, int64_t(place), shot.shot});
     }
-    store_.database.set("under_way", to_text(open));
   }
+  if (!open["standards"].empty()) store_.database.set("under_way", to_text(open));
   if (flag(fields, "more")) return nullptr;
   require(!open["standards"].empty(), "no shot of a standard has been sent");
+  for (const Json& each : open["standards"]) {
+    if (each["shots"] == 0) throw Error(text(each, "name") + " has no shots yet");
+  }
   return open["standards"];
 }
 

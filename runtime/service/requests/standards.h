@@ -22,6 +22,7 @@ class StandardRequests {
  private:
   // Gives the standards once the last request has come, and until then null.
   Json gather(const Request& request, const char* purpose);
+  void replace_standard(const Json& request, Json& standards, bool checks);
   size_t place_of(const Json& request, Json& standards, bool checks);
   void end_under_way();
 

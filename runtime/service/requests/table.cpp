@@ -128,6 +128,7 @@ Json TableRequests::page_of_spots(const Request& request, int64_t after) {
     Names first = kFirstOfSpots;
     if (std::find(own.begin(), own.end(), first.back()) == own.end()) first.pop_back();
     columns_ = in_turn({first,
+                        {"fired"},
                         own,
                         kFirstOfShots,
                         {"last_sequence"},
