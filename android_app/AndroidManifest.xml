@@ -4,8 +4,6 @@
 
   <!-- It lets the retraining job outlast a restart of the phone. -->
   <uses-permission android:name="android.permission.RECEIVE_BOOT_COMPLETED" />
-  <!-- Held while a retraining that the operator ordered is running. -->
-  <uses-permission android:name="android.permission.WAKE_LOCK" />
   <!-- Asked for only when the operator switches positions on. -->
   <uses-permission android:name="android.permission.ACCESS_FINE_LOCATION" />
   <uses-permission android:name="android.permission.ACCESS_COARSE_LOCATION" />

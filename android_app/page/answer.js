@@ -1,38 +1,55 @@
 // The Answer tab: what is being shot, the instrument's state, and the newest spot.
 
-const SUMMARY_PAGE = 200,
-  SUMMARY_ROWS = 50;
+const SUMMARY_ROWS = 50;
 
+// One row, so that the answer begins high on the screen.
 function sourceButtons(state) {
   const stop = () =>
     confirmFirst("Stop watching?", "Its answers stay in the history.", "Stop", order("unwatch"));
   const watching = state.folder
     ? button("", "Stop watching", stop)
     : button("", "Watch folder", order("choose_folder"));
-  return element("div.pair", button(".main", "Open files", order("choose_files")), watching);
+  const open = button(".main", "Open files", order("choose_files"));
+  return element("div.pair.tools", open, watching, !state.gathering && sampleButton(state));
 }
 
 function sampleButton(state) {
-  const now = sampleOf(state);
-  const position = "located" in state && (state.located ? "With position" : "No position yet");
-  const lines = [
-    element("span", ...(now.length ? ["Now shooting: ", ...now] : ["Set site and sample"])),
-    position && element("span.small", position),
-  ];
-  return button(".lines", lines, () => editSample(state));
+  const { site, sample } = state,
+    lines = site || sample ? [named(site), named(sample)] : "Set site and sample";
+  const node = button(".sample", lines, () => editSample(state));
+  if (site || sample) node.setAttribute("aria-label", `Now shooting: ${site} ${sample}`);
+  return node;
 }
 
-function folderLines(folder) {
-  if (!folder) return [];
-  if (folder.problem) return [warning("Watched folder", folder.problem)];
-  const waiting = folder.waiting > 0 && `: ${counted(folder.waiting, "file")} waiting`;
-  const ignored = folder.ignored > 0 && ` (${counted(folder.ignored, "other item")} ignored)`;
-  return [
-    element("p.small", "Watching ", named(folder.name), waiting, ignored),
-    ...folder.faults.map(({ source, error }) =>
-      faultWarning([named(source), " is unfinished or unusable"], error),
-    ),
-  ];
+function sourceLines({ folder, located }) {
+  if (folder && folder.problem) return [warning("Watched folder", folder.problem)];
+  const parts = [];
+  if (folder) {
+    const waiting = folder.waiting > 0 && `: ${counted(folder.waiting, "file")} waiting`;
+    const ignored = folder.ignored > 0 && ` (${counted(folder.ignored, "other item")} ignored)`;
+    parts.push("Watching ", named(folder.name), waiting, ignored, ". ");
+  }
+  if (located !== undefined) parts.push(located ? "With position." : "No position yet.");
+  return parts.length > 0 ? [element("p.small", ...parts)] : [];
+}
+
+// However many files are unusable, they take one button's room. `refused` is of `range` in the log.
+function unusableButton(refused, range, folder) {
+  const count = refused + (folder ? folder.faulty : 0);
+  const show = async () => {
+    const entries = refused > 0 ? await pagedLog(range, range.before || 0, Infinity) : [];
+    const boxes = [
+      ...entries
+        .filter((entry) => entry.error)
+        .map(({ source, error }) => faultWarning(named(source), error)),
+      ...(folder ? folder.faults : []).map(({ source, error }) =>
+        faultWarning([named(source), " is unfinished or unusable"], error),
+      ),
+    ];
+    const rest = count > boxes.length && element("p", `And ${count - boxes.length} more.`);
+    openDialog("Not answered", [...boxes, rest], button(".main", "OK", closeDialog));
+  };
+  return count > 0 && button(".row.flagged.bold", `${counted(count, "file")} not answered ›`, show);
 }
 
 // What holds for the next shot too. One that the spot below gives as its own is not said twice.
@@ -40,82 +57,75 @@ function instrumentWarnings(status, said) {
   if (!status) return [];
   return [
     status.alarm.suspected && !said.includes("drifting") && driftWarning(status),
-    status.held &&
-      warning("Adaptation is paused", "Drift is not followed. Resume it under Instrument."),
+    status.held && warning("Adaptation is paused", "Resume it under Instrument."),
     status.check_failed && !said.includes("check-failed") && warningFor("check-failed"),
   ];
 }
 
-let tally = {};
-
-// Counts the spots of the files that were opened together, reading each only once.
-async function tallyOpened({ after, through }) {
-  if (tally.after !== after) {
-    tally = { after, read: after, spots: 0, refused: 0, warned: 0, materials: new Map() };
-    Object.assign(tally, { flagged: [], clear: [] });
-  }
-  const own = tally;
-  while (own.read < through) {
-    const entries = await log({ spots: true, after: own.read, limit: SUMMARY_PAGE });
-    if (entries.length === 0) break;
-    for (const entry of entries) {
-      if (entry.id > own.read && entry.id <= through) count(own, entry);
-    }
-    own.read = Math.max(own.read, Math.min(through, entries[entries.length - 1].id));
-  }
-  return own;
-}
-
-function count(tally, entry) {
-  const flagged = reasonsOf(newest(entry)).length > 0,
-    rows = flagged ? tally.flagged : tally.clear;
-  if (rows.length < SUMMARY_ROWS) rows.push(entry);
-  tally[entry.error ? "refused" : "spots"]++;
-  if (flagged && !entry.error) tally.warned++;
-  const { label } = newest(entry);
-  if (!flagged && label) tally.materials.set(label, (tally.materials.get(label) || 0) + 1);
-}
-
-function summary({ files, left }, { spots, refused, warned, materials, flagged, clear }) {
-  const commonest = [...materials].sort((one, other) => other[1] - one[1]);
-  const rows = [...flagged, ...clear];
+async function summary(state, range, { spots, refused, warned, materials }) {
+  const { files, left } = state.opened,
+    listed = (more) => log(Object.assign({ answered: true, limit: SUMMARY_ROWS }, range, more));
+  const flagged = await listed({ warned: true }),
+    clear = (await listed()).filter((entry) => reasonsOf(newest(entry)).length === 0);
+  const rows = [...flagged, ...clear],
+    commonest = Object.entries(materials).sort((one, other) => other[1] - one[1]);
+  const together = async () => chooseSpots(await pagedLog(range, range.before, Infinity));
   return [
+    ...instrumentWarnings(state.status, []),
     element("h2", `${counted(files, "file")}, ${counted(spots, "spot")}`),
     left > 0 && element("p", `${counted(left, "file")} to go…`),
-    refused > 0 && warning(`${counted(refused, "file")} not answered`),
+    commonest.length > 0 &&
+      element(
+        "p.large",
+        ...[].concat(
+          ...commonest.map(([label, n], i) => [i > 0 && ", ", `${n}\xa0×\xa0`, named(label)]),
+        ),
+      ),
     warned > 0 && warning(`${counted(warned, "spot")} with a warning`),
-    ...commonest.map(([label, n]) => element("p.large", `${n} × `, named(label))),
+    unusableButton(refused, range, state.folder),
     ...rows.map((entry) => spotRow(entry, openSpot)),
-    rows.length < spots + refused && element("p", "History has the rest."),
+    rows.length < spots && element("p", "History has the rest."),
+    spots > 1 && left === 0 && button("", "Label or correct these together", together),
   ];
 }
 
 async function newestAnswers(state) {
-  const { latest, opened } = state;
-  if (!latest) {
+  const { latest, opened, folder } = state;
+  if (latest && latest.id > opened.after && latest.id <= opened.through) {
+    const range = { spots: true, after: opened.after, before: opened.through + 1 },
+      counts = await countSpots(range);
+    if (counts.spots + counts.refused + opened.left > 1) return summary(state, range, counts);
+  }
+  const [answered] =
+    latest && latest.error
+      ? await log({ spots: true, answered: true, before: 0, limit: 1 })
+      : [latest];
+  const since = { spots: true, after: answered ? answered.id : 0 },
+    refused = latest && latest.error ? (await countSpots(since)).refused : 0;
+  const unusable = unusableButton(refused, since, folder);
+  if (!answered) {
     const invitation =
       "Open a spectrum, share one with this app, or watch the folder that the instrument writes to.";
     const empty = state.status ? [element("h2", "No answers yet"), element("p", invitation)] : [];
-    return [...instrumentWarnings(state.status, []), ...empty];
+    return [...instrumentWarnings(state.status, []), unusable, ...empty];
   }
-  const together = latest.id > opened.after && latest.id <= opened.through;
-  const counts = together && (await tallyOpened(opened));
-  if (counts && counts.spots + counts.refused + opened.left > 1) {
-    return [...instrumentWarnings(state.status, []), ...summary(opened, counts)];
-  }
-  const said = reasonsOf(newest(latest));
-  return [...instrumentWarnings(state.status, said), ...(await spotView(latest, state))];
+  const stale =
+    refused > 0 && element("p.small", "The last answer, of ", ...sourceOf(answered), ":");
+  const others = instrumentWarnings(state.status, reasonsOf(newest(answered)));
+  return [unusable, stale, ...(await spotView(answered, state, others))];
 }
 
 const answerTab = {
   key: (state) => [
     [newestId(state), state.status && [state.status.alarm, state.status.under_way], state.model],
     [state.folder, state.opened, state.gathering, state.site, state.sample, state.located],
+    state.analytes,
   ],
   draw: async (state) => [
     sourceButtons(state),
-    !state.gathering && sampleButton(state),
-    ...folderLines(state.folder),
-    ...(state.gathering ? gatheringView(state) : await newestAnswers(state)),
+    ...sourceLines(state),
+    ...(state.gathering
+      ? [...gatheringView(state), unusableButton(0, {}, state.folder)]
+      : await newestAnswers(state)),
   ],
 };

@@ -63,7 +63,7 @@ function table(titles, ...bodies) {
 }
 
 function warning(title, ...text) {
-  return element("div.warning", element("strong", ...[].concat(title)), ...text);
+  return element("div.warning", element("strong", ...[].concat(title)), " ", ...text);
 }
 
 function details(...text) {
@@ -76,7 +76,8 @@ const dialog = document.getElementById("dialog"),
 // The second half of a double tap must not press what has just appeared under the finger.
 function disarm(node) {
   node.style.pointerEvents = "none";
-  setTimeout(() => (node.style.pointerEvents = ""), DOUBLE_TAP_MILLISECONDS);
+  clearTimeout(node.rearming);
+  node.rearming = setTimeout(() => (node.style.pointerEvents = ""), DOUBLE_TAP_MILLISECONDS);
 }
 
 function openDialog(title, parts, ...buttons) {

@@ -44,6 +44,15 @@ function rollbackButton(generation) {
   );
 }
 
+function standardizationCard(entry) {
+  const title = entry.undoes ? "Standardization undone" : `Standardization: ${outcomeOf(entry)[1]}`;
+  const lines = [element("span.large", title), element("span.small", when(entry.time))];
+  if (entry.undoes) return element("div.card.lines", ...lines);
+  return button(".row", [...lines, element("span", sentence(entry.reason))], () =>
+    showVerdict(entry),
+  );
+}
+
 function decisionCard(decision, status) {
   const { kind, accepted, generation, findings = [] } = decision,
     current = status.model === decision.model;
@@ -65,9 +74,16 @@ function decisionCard(decision, status) {
   );
 }
 
-function driftSection(status) {
-  const { alarm, drift, held, warnings } = status;
-  const calm = held ? "It is not followed while adaptation is paused." : "None found.";
+// "None found" is said only where something has looked, and nothing speaks against it.
+function calmWords({ check_failed: failed, held }, goodSpots) {
+  if (failed) return "The last check failed, so the instrument may have changed.";
+  if (held) return "It is not followed while adaptation is paused.";
+  return goodSpots > 0 ? "None found." : "Not known yet. It is judged from your shots.";
+}
+
+function driftSection(status, goodSpots) {
+  const { alarm, drift, warnings } = status,
+    calm = calmWords(status, goodSpots);
   return [
     element("h2", "Drift"),
     alarm.suspected && driftWarning(status),
@@ -88,7 +104,12 @@ function learningSection({ adapting, held, news, generation, labels }) {
   const plan = news
     ? "It will retrain when the phone is charging and idle."
     : "It has nothing new to retrain on.";
-  const pause = button("", held ? "Resume" : "Pause", order("hold", { held: !held }));
+  const pause = button("", held ? "Resume" : "Pause", async () => {
+    await ask("hold", { held: !held });
+    disarm(main);
+    await refresh();
+    disarm(main);
+  });
   const listLabels = () => go({ view: "labels", back: place });
   return [
     element("h2", `Generation ${generation}`),
@@ -97,6 +118,10 @@ function learningSection({ adapting, held, news, generation, labels }) {
     labels > 0 && button("", `Your labels (${labels})`, listLabels),
     (generation > 0 || labels > 0) && rollbackButton(0),
   ];
+}
+
+function reportButton() {
+  return button("", "Save a report for the developers", order("choose_report"));
 }
 
 const instrumentTab = {
@@ -108,20 +133,25 @@ const instrumentTab = {
     const { status, model } = state,
       limit = here.limit || PAGE_DECISIONS;
     const licences = button("", "Licences", () => go({ view: "licences", back: here }));
-    if (!status) return [licences];
-    const decisions = await pagedLog({ kinds: ["decision", "rollback"] }, 0, limit);
+    if (!status) return [reportButton(), licences];
+    const { spots, warned } = await countSpots({ spots: true });
+    const kinds = ["decision", "rollback", "standardization"],
+      decisions = await pagedLog({ kinds }, 0, limit);
     decisions.sort((one, other) => other.time.localeCompare(one.time) || other.id - one.id);
     const older = () => go(Object.assign(here, { limit: limit + PAGE_DECISIONS }));
     const range = model.range_nm.map(Math.round).join(" to ");
     return [
       ...standardControls(state),
       takeoverWarning(status),
-      ...driftSection(status),
+      ...driftSection(status, spots - warned),
       ...learningSection(status),
       element("h2", decisions.length > 0 ? "Adaptations" : "No adaptations yet"),
-      ...decisions.map((decision) => decisionCard(decision, status)),
+      ...decisions.map((entry) =>
+        entry.kind === "standardization" ? standardizationCard(entry) : decisionCard(entry, status),
+      ),
       decisions.length === limit && button("", "Older", older),
       element("p.small", `Model ${model.model}, for ${range} nm`),
+      reportButton(),
       licences,
     ];
   },

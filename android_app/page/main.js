@@ -20,7 +20,8 @@ const TABS = {
   instrument: { view: "instrument" },
 };
 const main = document.querySelector("main"),
-  problem = document.getElementById("problem");
+  problem = document.getElementById("problem"),
+  banner = document.getElementById("banner");
 let place = TABS.answer,
   shown = null,
   state = null,
@@ -43,6 +44,7 @@ function scrollBack({ top = 0, anchor, offset } = {}) {
 
 async function draw() {
   if (!state) return;
+  showBanner();
   const here = place,
     view = VIEWS[here.view],
     key = JSON.stringify([view.key(state)]);
@@ -64,6 +66,19 @@ async function draw() {
   }
 }
 
+function showBanner() {
+  const { gathering, status } = state,
+    checking = gathering && place !== TABS.answer,
+    learning = status && status.adapting && place !== TABS.instrument;
+  banner.hidden = !checking && !learning;
+  fill(
+    banner,
+    checking ? gatheringBanner(state) : [learning && "Learning… You can go on shooting."],
+  );
+  banner.className = checking ? "flagged" : "";
+  banner.onclick = () => go(checking ? TABS.answer : TABS.instrument);
+}
+
 function go(to) {
   place = to;
   drawnKey = null;
@@ -74,13 +89,23 @@ function go(to) {
 function goBack() {
   if (!dialog.hidden) closeDialog();
   else if (place === TABS.answer) return false;
-  else go(place.back || TABS.answer);
+  else if (place === TABS.history && chosenSpots) {
+    endChoosing();
+    draw();
+  } else go(place.back || TABS.answer);
   return true;
 }
 
 function showProblem(text) {
   problem.hidden = !text;
-  if (text) fill(problem, [element("strong", "Nothing can be answered"), sentence(text)]);
+  if (!text || problem.said === text) return;
+  problem.said = text;
+  fill(problem, [
+    element("strong", "Nothing can be answered"),
+    " ",
+    sentence(text),
+    reportButton(),
+  ]);
 }
 
 // Asking for the state is also what makes the app look at the watched folder.
@@ -113,6 +138,9 @@ for (const name of Object.keys(TABS)) {
     go(TABS[name]).catch((error) => showProblem(error.message));
   };
 }
+window.addEventListener("error", ({ message, lineno }) =>
+  ask("page_error", { error: `${message}, line ${lineno}` }),
+);
 document.addEventListener("visibilitychange", refresh);
 // The keyboard changes only the height, and the spectrum depends only on the width.
 let width = innerWidth;

@@ -1,4 +1,4 @@
-// One spot's answer: its warnings, the material, the spectrum and the contents.
+// One spot's answer: the material, its warnings, the contents and the spectrum.
 
 const MOST_SHOTS_LISTED = 200;
 
@@ -14,7 +14,13 @@ function newest(entry) {
   return entry.revision || entry;
 }
 
+// Whatever the model made of such a shot is noise, so only the cause is shown.
+function isBadShot({ status }) {
+  return status !== "ok" && status !== "saturated";
+}
+
 function reasonsOf(answer) {
+  if (isBadShot(answer)) return [answer.status];
   const reasons = (answer.warning || "").split(" ").filter(Boolean);
   const bad = answer.status !== "ok" && !reasons.includes(answer.status);
   return bad ? [answer.status, ...reasons] : reasons;
@@ -34,14 +40,18 @@ function faultWarning(title, error) {
   return warning(title, sentence(cause), rest.length > 0 && details(sentence(rest.join(" "))));
 }
 
+// One box, however many there are.
 function warningsOf(answer) {
-  if (answer.error) return [faultWarning(titleOf("refused"), answer.error)];
+  if (answer.error) return faultWarning(titleOf("refused"), answer.error);
   const reasons = reasonsOf(answer);
-  return reasons.map((reason) =>
+  const adviceFor = (reason) =>
     reason === "novel" && reasons.includes("drifting")
-      ? warning("Unfamiliar", "That may be the drift, and not the material.")
-      : warningFor(reason),
+      ? "That may be the drift, and not the material."
+      : wordsOf("warnings", reason).advice;
+  const lines = reasons.map((reason) =>
+    element("p", element("strong", titleOf(reason)), " ", adviceFor(reason)),
   );
+  return lines.length > 0 && element("div.warning", ...lines);
 }
 
 function percent(share) {
@@ -71,21 +81,26 @@ function shotsOf({ shots, good_shots: good, agreement, label }) {
 }
 
 function materialOf(answer) {
-  if (!answer.label) return [];
+  if (!answer.label) return false;
   // A confidence compares the known materials with each other, which says nothing of a stranger.
-  if (answer.novel) return [element("p.large", "Nearest known: ", named(answer.label))];
+  if (answer.novel) return element("p.large", "Nearest known: ", named(answer.label));
+  const confidence = "confidence" in answer && `Confidence ${percent(answer.confidence)}`;
+  return element(
+    "div.material",
+    element("h1", named(answer.label)),
+    element("span.small", confidence),
+  );
+}
+
+function runnersUp(answer) {
   const others = [2, 3]
-    .filter((n) => answer[`label${n}`])
+    .filter((n) => answer[`label${n}`] && !answer.novel)
     .map((n, i) => [
       i ? ", " : "Then ",
       named(answer[`label${n}`]),
       ` ${percent(answer[`confidence${n}`])}`,
     ]);
-  return [
-    element("h1", named(answer.label)),
-    "confidence" in answer && element("p.large", `Confidence ${percent(answer.confidence)}`),
-    others.length > 0 && element("p.runners", ...[].concat(...others)),
-  ];
+  return others.length > 0 && element("p", ...[].concat(...others));
 }
 
 async function evidenceOf(answer) {
@@ -98,55 +113,23 @@ async function evidenceOf(answer) {
   return lines.length > 0 && element("p", `Telling lines: ${listed(lines)} nm`);
 }
 
-// "Sr_ppm" is ["Sr", "ppm"].
-function analyteOf(name) {
-  const parts = /^(.+)[_ ](pp[mb])$/.exec(name);
-  return parts ? parts.slice(1) : [name, "wt.%"];
-}
-
-// Two digits of `scale`, and no more.
-function rounded(value, scale) {
-  const places = Math.max(0, Math.min(4, 1 - Math.floor(Math.log10(Math.abs(scale) || 1))));
-  return typeof value === "number" ? value.toFixed(places) : "–";
-}
-
-function contentRows({ name, content, low, high, mark }) {
-  const [substance, unit] = analyteOf(name),
-    bounded = low !== null && high !== null;
-  const scale = Math.min(bounded ? high - low : 1, Math.abs(content) || 1);
-  const remark = element("td.mark", wordsOf("marks", mark).title);
-  remark.colSpan = 3;
-  return element(
-    "tbody",
-    element(
-      "tr",
-      element("th", named(substance)),
-      element("td", element("b", rounded(content, scale)), ` ${unit}`),
-      element("td", bounded ? `${rounded(low, scale)} to ${rounded(high, scale)}` : "none"),
-    ),
-    mark && element("tr", remark),
-  );
-}
-
-function contentsTable({ level, oxides }) {
-  const interval = level ? `${Number((100 * level).toPrecision(4))}% interval` : "Interval";
-  return table(["Analyte", "Content", interval], ...oxides.map(contentRows));
-}
-
-// A spot or a shot in a list.
+// A spot or a shot in a list. The runtime's search finds the words that this shows.
 function spotRow(entry, open) {
   const answer = newest(entry),
-    warnings = reasonsOf(answer).map(titleOf).join(", ");
-  const material = answer.label && !answer.novel;
-  const confidence = "confidence" in answer && `, ${percent(answer.confidence)}`;
+    warnings = reasonsOf(answer).map(titleOf).join(", "),
+    good = !isBadShot(answer);
+  const material = good && !answer.novel && named(answer.label);
   const lines = [
-    warnings && element("span.large", warnings),
-    material && element(warnings ? "span" : "span.large", named(answer.label), confidence),
-    !warnings && !material && element("span.large", "Answered"),
-    entry.given_label && element("span", "You said: ", named(entry.given_label)),
-    (entry.site || entry.sample) && element("span", ...sampleOf(entry)),
-    element("span.small", ...sourceOf(entry), ` · ${clock(timeOf(entry))}`),
-    shotsOf(answer) && element("span.small", shotsOf(answer)),
+    element(
+      "span.heading",
+      element("span.large", material || warnings || "Answered"),
+      element("span.small", clock(timeOf(entry))),
+    ),
+    material && warnings && element("span.bold", warnings),
+    entry.given_label && element("span.bold", "You said: ", named(entry.given_label)),
+    good && briefContents(answer),
+    (entry.site || entry.sample) && element("span.small", ...sampleOf(entry)),
+    element("span.small", ...sourceOf(entry)),
     entry.note && element("span.small", "Note: ", named(entry.note)),
   ];
   const row = button(warnings ? ".row.flagged" : ".row", lines, () => open(entry));
@@ -154,49 +137,64 @@ function spotRow(entry, open) {
   return row;
 }
 
-async function spotView(entry, state) {
-  const answer = newest(entry),
-    shot = entry.has_spectra
-      ? await ask("trace", { first: entry.kept[0], last: entry.kept[1] })
-      : {};
-  const drawn = shot.trace && shot.trace.length > 1;
-  // Nothing is awaited once the figure is made, since it is drawn at the next frame.
-  const evidence = drawn && (await evidenceOf(answer));
-  const inSpot = "shot" in entry;
+function originOf(entry) {
   const position =
     "latitude" in entry && `\n${entry.latitude.toFixed(5)}, ${entry.longitude.toFixed(5)}`;
-  const before = entry.label && entry.label !== answer.label && [". It was ", named(entry.label)];
+  const undated =
+    !entry.fired &&
+    "\nIts file came with no date, so that is when it was answered, and no position was recorded.";
+  return element(
+    "p.small",
+    ...sampleOf(entry),
+    (entry.site || entry.sample) && "\n",
+    ...sourceOf(entry),
+    ` · ${when(timeOf(entry))}`,
+    position || undated,
+  );
+}
+
+// `others` are warnings of the instrument. They follow the contents, which they would push away.
+async function spotView(entry, state, others = []) {
+  const answer = newest(entry),
+    good = !isBadShot(answer),
+    inSpot = "shot" in entry;
+  const shot = entry.has_spectra
+    ? await ask("trace", { first: entry.kept[0], last: entry.kept[1] })
+    : {};
+  const drawn = shot.trace && shot.trace.length > 1;
+  const offer = !inSpot && teachingOffer(entry, await justNamed());
+  // Nothing is awaited once the figure is made, since it is drawn at the next frame.
+  const evidence = drawn && good && (await evidenceOf(answer));
+  const before = good &&
+    entry.label &&
+    entry.label !== answer.label && [". It was ", named(entry.label)];
   const eachShot = () => go({ view: "shots", spot: entry.spot, before: entry.id, back: place });
   return [
-    ...warningsOf(answer),
-    ...materialOf(answer),
-    shotsOf(answer) && element("p", shotsOf(answer)),
-    entry.revision && element("p", "Answered again", ...(before || []), "."),
+    good && materialOf(answer),
+    warningsOf(answer),
     entry.given_label && element("p.large", "You said: ", named(entry.given_label)),
-    element(
-      "p.small",
-      ...sampleOf(entry),
-      (entry.site || entry.sample) && "\n",
-      ...sourceOf(entry),
-      ` · ${when(timeOf(entry))}`,
-      position,
-    ),
+    offer,
+    ...(good && answer.oxides && answer.oxides.length > 0 ? contentsTable(answer) : []),
+    ...others,
+    originOf(entry),
     entry.note && element("p", "Note: ", named(entry.note)),
+    shotsOf(answer) && element("p", shotsOf(answer)),
+    good && runnersUp(answer),
+    entry.revision && element("p", "Answered again", ...(before || []), "."),
+    ...(inSpot ? [] : labelButtons(entry, state)),
+    !inSpot && button("", "Edit site, sample or note", () => editSpots([entry])),
     ...(drawn ? spectrumFigure(shot) : []),
     drawn && entry.shots > 1 && element("p.small", "The spot's brightest shot."),
     evidence,
     !entry.error && !entry.has_spectra && element("p.small", "Its spectrum is no longer kept."),
-    answer.oxides && answer.oxides.length > 0 && contentsTable(answer),
-    ...(inSpot ? [] : labelButtons(entry, state)),
-    !inSpot && "spot" in entry && noteButton(entry),
     entry.kind === "spot" && button("", "Each shot", eachShot),
   ];
 }
 
 const pastSpot = {
   key: (state) => [newestId(state), state.model],
-  async draw(state, { spot, shot }) {
-    const [entry] = shot ? [shot] : await log({ spots: true, spot, before: 0, limit: 1 });
+  async draw(state, { id, shot }) {
+    const [entry] = shot ? [shot] : await log({ spots: true, after: id - 1, limit: 1 });
     return [button("", "Back", goBack), ...(await spotView(entry, state))];
   },
 };
@@ -216,8 +214,6 @@ const shotsOfSpot = {
   },
 };
 
-function openSpot(entry) {
-  // Entries from before spots had numbers are shown as they are.
-  const which = "spot" in entry ? { spot: entry.spot } : { shot: entry };
-  return go(Object.assign({ view: "spot", back: place }, which));
+function openSpot({ id }) {
+  return go({ view: "spot", id, back: place });
 }

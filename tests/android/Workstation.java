@@ -1,7 +1,6 @@
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.io.BufferedReader;
-import java.io.Closeable;
 import java.io.File;
 import java.io.FileInputStream;
 import java.io.FileOutputStream;
@@ -14,8 +13,8 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Base64;
 import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.FutureTask;
-import java.util.concurrent.atomic.AtomicInteger;
 import java.util.zip.ZipFile;
 import org.json.JSONArray;
 import org.json.JSONException;
@@ -23,12 +22,15 @@ import org.json.JSONObject;
 import org.libsadapt.analyser.Analyser;
 import org.libsadapt.analyser.Document;
 import org.libsadapt.analyser.DormantWork;
+import org.libsadapt.analyser.OrderedRetraining;
 import org.libsadapt.analyser.Platform;
 import org.libsadapt.analyser.Position;
 import org.libsadapt.analyser.Screen;
+import org.libsadapt.analyser.Work;
 import org.libsadapt.export.Exported;
 import org.libsadapt.protocol.NativeCommand;
 import org.libsadapt.reading.TextSpectrum;
+import org.libsadapt.storage.Journal;
 
 /** Stands where Android would, around the app's own classes. One line of JSON in, and one out. */
 public final class Workstation implements Platform, Screen.Window {
@@ -36,15 +38,17 @@ public final class Workstation implements Platform, Screen.Window {
   private final Screen screen = new Screen(this);
   // What the app has asked of the phone.
   private final JSONObject phone = new JSONObject();
-  private final AtomicInteger wakeLocks = new AtomicInteger();
+  private final List<String> logcat = new CopyOnWriteArrayList<>();
+  private final Journal journal;
   private Analyser analyser;
   private Position position;
   private List<String> picked = List.of();
-  private DormantWork work;
+  private Work work;
   private FutureTask<Object> job;
 
   private Workstation(JSONObject setup) {
     this.setup = setup;
+    journal = new Journal(home(), logcat::add);
   }
 
   public static void main(String[] arguments) throws Exception {
@@ -69,19 +73,16 @@ public final class Workstation implements Platform, Screen.Window {
         picked = rest;
         return null;
       case "phone":
-        return phone.put("wake_locks", wakeLocks.get());
+        return phone;
+      case "logcat":
+        return new JSONArray(logcat);
       case "move":
         position = new Position(order.getDouble(1), order.getDouble(2), System.currentTimeMillis());
         return null;
       case "folder_in":
         return Document.folderIn(rest.get(0), rest.get(1));
       case "start_job":
-        work = new DormantWork();
-        job = new FutureTask<>(() -> {
-          work.run(analyser());
-          return null;
-        });
-        new Thread(job).start();
+        start(rest.isEmpty() ? new DormantWork() : new OrderedRetraining());
         return null;
       case "stop_job":
         work.stop();
@@ -96,6 +97,15 @@ public final class Workstation implements Platform, Screen.Window {
       default:
         throw new IllegalArgumentException(words.get(0));
     }
+  }
+
+  private void start(Work next) {
+    work = next;
+    job = new FutureTask<>(() -> {
+      next.run(analyser());
+      return null;
+    });
+    new Thread(job).start();
   }
 
   private static List<String> strings(JSONArray array) {
@@ -113,8 +123,8 @@ public final class Workstation implements Platform, Screen.Window {
 
   @Override
   public void chooseFiles() {
-    screen.expectFiles(picked.size());
-    for (String path : picked) screen.open(new LocalFile(new File(path)));
+    screen.open(picked);
+    while (screen.answerOpened()) continue;
   }
 
   @Override
@@ -152,9 +162,28 @@ public final class Workstation implements Platform, Screen.Window {
   }
 
   @Override
-  public Closeable stayAwake() {
-    wakeLocks.incrementAndGet();
-    return wakeLocks::decrementAndGet;
+  public void runOrderedJob() {
+    start(new OrderedRetraining());
+  }
+
+  @Override
+  public Platform platform() {
+    return this;
+  }
+
+  @Override
+  public Journal journal() {
+    return journal;
+  }
+
+  @Override
+  public String describe() {
+    return System.getProperty("os.name");
+  }
+
+  @Override
+  public Document file(String address) {
+    return new LocalFile(new File(address));
   }
 
   @Override

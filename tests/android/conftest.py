@@ -1,11 +1,15 @@
 import json
 import shutil
 import zipfile
+from contextlib import ExitStack
 
+import numpy as np
 import pytest
 import xxhash
 
+import libsadapt
 from libsadapt.android.building import build_app
+from tests.android.screen import phone_screen
 from tests.android.workstation import App, compile_harness, write_shots
 
 
@@ -70,3 +74,20 @@ def apk_with(apk, tmp_path):
         return tmp_path / "changed.apk"
 
     return changed
+
+
+@pytest.fixture
+def show(chromium, apk, launch, tmp_path):
+    # It takes `launch` so as to close the page before the app behind it is killed.
+    with ExitStack() as stack:
+        yield lambda app: stack.enter_context(phone_screen(chromium, app, apk, tmp_path))
+
+
+@pytest.fixture(scope="module")
+def rocks(model, unseen):
+    """For each of two classes, the spectra that the model is surest of, surest first."""
+    answers = libsadapt.predict(model, unseen)
+    clear = np.flatnonzero((answers.warning == "") & (answers.label == unseen.label))
+    clear = clear[np.argsort(answers.novelty[clear] - 10 * answers.confidence[clear])]
+    names = list(dict.fromkeys(unseen.label[clear].tolist()))[:2]
+    return {name: unseen.intensity[clear[unseen.label[clear] == name]] for name in names}

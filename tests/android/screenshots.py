@@ -18,6 +18,7 @@ from tests.android.workstation import App, compile_harness, write_shots
 
 IMAGES = Path(__file__).parents[2] / "docs/images"
 SITE = Site(even_axis(240, 850, 1024), classes=4)
+TRAINING = Survey(600, shots=10)
 
 
 def save(page, name):
@@ -41,15 +42,29 @@ def tour(page, app, folder):
         tap(page, "Open files")
         see(page, picked[-1].name)
         save(page, f"app-{name}.png")
-    for tab, sign in (("History", "Export answers"), ("Instrument", "Adaptations")):
-        tap(page, tab)
-        see(page, sign)
-        save(page, f"app-{tab.lower()}.png")
+    tap(page, "History")
+    see(page, "Choose several")
+    save(page, "app-history.png")
+    check(page, app, folder)
+
+
+def check(page, app, folder):
+    training = simulate(SITE, TRAINING)
+    name = str(training.sample[0])
+    app.ask("begin_standard", purpose="check", standard={"standard": name})
+    rows = training.rows()[training.sample == name]
+    app.choose("files", write_shots(folder / "standard.libs", SITE.wavelength, rows, True))
+    tap(page, "Check now")
+    see(page, "Allowed")
+    save(page, "app-check.png")
+    tap(page, "Instrument")
+    see(page, "Adaptations")
+    save(page, "app-instrument.png")
 
 
 def main(folder):
     if not (folder / "model").exists():
-        libsadapt.train(simulate(SITE, Survey(600, shots=10)), out=folder / "model")
+        libsadapt.train(simulate(SITE, TRAINING), out=folder / "model")
     apk = build_app(folder / "model", folder / "field.apk")
     compile_harness(folder / "harness")
     with tempfile.TemporaryDirectory() as home, sync_playwright() as playwright:

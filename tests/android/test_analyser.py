@@ -16,7 +16,7 @@ import pytest
 
 import libsadapt
 from libsadapt.simulation import Drift, Survey, simulate
-from tests.android.workstation import aged, read_table, write_shots, write_text
+from tests.android.workstation import aged, just_shot, read_table, write_shots, write_text
 
 
 @pytest.fixture
@@ -98,15 +98,93 @@ def test_rows_can_be_matched_to_a_notebook(launch, unseen, tmp_path):
     assert app.order("folder_in", "msf:1042", "a.txt") == ""
 
 
-def test_a_waiting_file_keeps_the_sample_that_it_was_shot_as(launch, shots, tmp_path):
+@pytest.mark.parametrize("killed", [False, True])
+def test_a_waiting_file_keeps_the_sample_that_it_was_shot_as(launch, shots, tmp_path, killed):
     (tmp_path / "instrument").mkdir()
     app = launch()
     app.choose("folder", tmp_path / "instrument")
-    for row, sample in enumerate("AB"):
+    for row, sample in enumerate("ABC"):
         app.ask("set_sample", site="", sample=sample)
-        shots(f"instrument/{row}.libs", [row])
+        app = launch() if killed else app
+        just_shot(shots(f"instrument/{row}.libs", [row]))
     app.catch_up()
-    assert [answer["sample"] for answer in app.answers()] == ["A", "B"]
+    assert [answer["sample"] for answer in app.answers()] == ["A", "B", "C"]
+
+
+def test_files_from_before_the_sample_was_set_do_not_get_it(launch, shots, tmp_path):
+    def three_days_old(path):
+        os.utime(path, (time.time() - 3 * 86400,) * 2)
+
+    three_days_old(shots("instrument/old.libs", [0]))
+    just_shot(shots("instrument/moments before.libs", [1]))
+    app = launch()
+    app.ask("set_sample", site="pit", sample="S")
+    time.sleep(0.05)
+    shots("instrument/since.libs", [2]).touch()
+    app.choose("folder", tmp_path / "instrument")
+    app = launch()
+    app.catch_up()
+    three_days_old(shots("instrument/copied in.libs", [3]))
+    just_shot(shots("instrument/slow clock.libs", [4]))
+    app.catch_up()
+    named = [each["source"] for each in app.answers() if "site" in each or "sample" in each]
+    assert len(app.answers()) == 5
+    assert named == ["instrument/since.libs", "instrument/slow clock.libs"]
+
+
+def test_opened_files_are_each_answered_once_through_kills(launch, shots, tmp_path):
+    files = [shots(f"picked/{i:03}.libs", [i]) for i in range(180)]
+    app, taken = launch("--adapt", "none"), tmp_path / "home/taken.txt"
+    app.ask("set_sample", site="pit", sample="A")
+    app.order("pick", *files)
+    app.send("page", 1, '{"op": "choose_files"}')
+    for lines in (20, 100):
+        deadline = time.monotonic() + 60
+        while not taken.exists() or taken.read_text().count("\n") < lines:
+            assert time.monotonic() < deadline
+            time.sleep(0.002)
+        app = launch("--adapt", "none")
+        if lines == 20:
+            app.ask("set_sample", site="pit", sample="B")
+            app.send("start_job")
+    # Android may have withdrawn its permission meanwhile.
+    files[-1].unlink()
+    assert app.until(lambda state: state["opened"]["left"] == 0)["opened"]["files"] == 180
+    assert sources(app) == [file.name for file in files]
+    assert [each["status"] == "refused" for each in app.answers()] == [False] * 179 + [True]
+    assert {each["sample"] for each in app.answers()} == {"A"}
+
+
+def test_a_search_takes_several_words_and_ignores_accents(launch, shots):
+    app = launch()
+    app.choose("files", *(shots(f"{i}.libs", [i]) for i in range(3)))
+    sites = ["Carrière Süd", "ŁÓDŹ Straße Ørsted", "Λαύριο ЁЛКИ Quảng Ngãi 岩"]
+    for sequence, site in enumerate(sites, 1):
+        app.ask("amend", answers=[[sequence, sequence]], site=site, note="wet face")
+
+    def found(search):
+        spots = app.log(spots=True, search=search)
+        assert app.ask("log", count=True, after=0, search=search)["spots"] == len(spots)
+        return [spot["sequence"] for spot in spots]
+
+    assert found(" face  SUD carriere") == found("Carrie\u0300re") == found("süd wet") == [1]
+    assert found("lodz strasse orsted") == found("Łódź") == [2]
+    assert found("ΛΑΥΡΙΟ елки quang ngai") == found("岩") == [3]
+    assert (found("wet"), found("sud lodz"), found("%")) == ([1, 2, 3], [], [])
+
+
+def test_the_runtimes_end_is_logged_and_reported_without_the_notebook(launch, shots, tmp_path):
+    app = launch()
+    app.ask("set_sample", site="Secret pit", sample="S")
+    app.choose("files", shots("a.libs", [0]))
+    os.kill(app.ask("state")["status"]["pid"], signal.SIGKILL)
+    app.until(lambda _: "the runtime ended with code 137" in app.order("logcat"))
+    app = launch()
+    app.choose("report", tmp_path)
+    report = (tmp_path / "libsadapt-report.log").read_text()
+    assert "ended with code 137" in report
+    assert app.ask("state")["model"]["model"] in report
+    assert "Secret" not in report
 
 
 def test_a_standards_late_files_are_no_field_answers(launch, shots, tmp_path):
@@ -159,7 +237,7 @@ def test_a_position_is_asked_for_and_given_only_when_wanted_and_true(launch, sho
     app.order("move", -33.865143, 151.2099)
     app.choose("files", fresh)
     app.ask("state")
-    assert app.order("phone") == {"screen_on": False, "locating": False, "wake_locks": 0}
+    assert app.order("phone") == {"screen_on": False, "locating": False}
 
     app.ask("record_position", on=True)
     assert app.ask("state")["located"]
@@ -236,7 +314,7 @@ def test_unusable_files_are_refused_with_the_cause(launch, shots, unseen, tmp_pa
     assert (first["status"], second["status"]) == ("ok", "ok")
 
     app.choose("files", tmp_path / "absent.txt")
-    assert "absent.txt was not answered" in app.ask("state")["news"]["failure"]
+    assert app.answers()[-1]["error"].startswith("it could not be read")
 
 
 def test_the_history_outlasts_its_spectra(launch, shots):
@@ -395,14 +473,26 @@ def test_an_interrupted_job_changes_nothing_and_is_still_due(launch, shots, slow
     assert sources(app)[50:] == ["b.libs"]
 
 
-def test_an_ordered_retraining_keeps_the_phone_awake(launch, shots, slow):
+@pytest.mark.parametrize("ending", ["runtime killed", "app killed", "paused"])
+def test_an_ordered_retraining_is_seen_through_by_a_job(launch, shots, apk_with, ending):
+    slow = apk_with(lambda manifest: manifest["classifier"]["dann"].update(epochs=200))
     app = launch("--adapt", "dann", apk=slow)
     app.choose("files", shots("a.libs", slice(50)))
+    runtime = app.ask("state")["status"]["pid"]
     app.ask("retrain")
-    app.ask("retrain")
-    assert app.order("phone")["wake_locks"] == 1
-    app.ask("hold", held=True)
-    app.until(lambda _: app.order("phone")["wake_locks"] == 0)
+    if ending == "runtime killed":
+        os.kill(runtime, signal.SIGKILL)
+    elif ending == "paused":
+        app.ask("hold", held=True)
+    else:
+        app = launch("--adapt", "dann", apk=slow)
+        assert app.decisions() == []
+        app.order("start_job", "ordered")
+    # The page asks nothing meanwhile, as when the operator has left the app.
+    app.order("await_job")
+    app.order("start_job", "ordered")
+    app.order("await_job")
+    assert len(app.decisions()) == (ending != "paused")
 
 
 def test_a_pause_and_a_rollback_last(launch, shots):

@@ -21,6 +21,8 @@ from libsadapt.errors import BuildError, InputError
 
 pytestmark = pytest.mark.usefixtures("app_tools")
 
+PAGE, PT_LOAD, PT_GNU_RELRO = 16384, 1, 0x6474E552
+
 
 def dump(apk, *what):
     return run_tool(*android_tools().aapt2, "dump", *what, apk).decode()
@@ -43,7 +45,7 @@ def test_the_manifest_is_what_android_8_to_15_need(apk):
     assert "native-code: 'arm64-v8a'" in badging
     assert "application-debuggable" not in badging
     permissions = re.findall(r"uses-permission: name='(.*?)'", badging)
-    wanted = "RECEIVE_BOOT_COMPLETED WAKE_LOCK ACCESS_FINE_LOCATION ACCESS_COARSE_LOCATION"
+    wanted = "RECEIVE_BOOT_COMPLETED ACCESS_FINE_LOCATION ACCESS_COARSE_LOCATION"
     assert permissions == [f"android.permission.{name}" for name in wanted.split()]
 
     manifest = dump(apk, "xmltree", "--file", "AndroidManifest.xml")
@@ -76,7 +78,13 @@ def test_libraries_can_be_extracted_and_loaded_with_16_kb_pages(apk):
             struct.unpack_from("<2H", elf, 54),
         )
         segments = [struct.unpack_from("<2I6Q", elf, start + size * i) for i in range(count)]
-        assert min(segment[7] for segment in segments if segment[0] == 1) >= 16384, name
+        loads = [segment for segment in segments if segment[0] == PT_LOAD]
+        assert loads, name
+        for _, _, offset, address, _, _, _, alignment in loads:
+            assert (alignment % PAGE, (address - offset) % PAGE) == (0, 0), name
+        # Whole pages are made read-only, so what follows must begin on another.
+        for kind, _, _, address, _, _, length, _ in segments:
+            assert kind != PT_GNU_RELRO or (address + length) % PAGE == 0, name
 
 
 def test_it_holds_the_model_and_the_licences(apk, model, tmp_path):

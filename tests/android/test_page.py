@@ -2,82 +2,19 @@
 
 import os
 import re
-from contextlib import ExitStack
 
 import numpy as np
 import pytest
 from playwright.sync_api import expect
 
-import libsadapt
 from libsadapt.simulation import Drift, Survey, simulate
-from tests.android.screen import PHONE, phone_screen, see, tap
+from tests.android.screen import assert_fit_for_the_field, give, main_text, on_screen, see, tap
 from tests.android.workstation import read_table, write_shots, write_text
 
 MARKUP = "<img src=x onerror=alert(1)>'\"&amp;\u2028" + "long" * 20
 
-# Every visible text's size and contrast, every button's size, and the page's width.
-MEASURE = """() => {
-  const light = (colour) => {
-    const [r, g, b] = colour.match(/[\\d.]+/g).map((v) => ((v / 255 + 0.055) / 1.055) ** 2.4);
-    return 0.2126 * r + 0.7152 * g + 0.0722 * b + 0.05;
-  };
-  const behind = (node) => {
-    const colour = getComputedStyle(node).backgroundColor;
-    return colour === "rgba(0, 0, 0, 0)" ? behind(node.parentElement) : colour;
-  };
-  const all = (selector) => [...document.querySelectorAll(selector)];
-  const shown = all("body *").filter((node) => node.getClientRects().length);
-  const texts = shown.filter((node) => [...node.childNodes].some((child) => child.data?.trim()));
-  const boxes = all("button, input, select, summary").flatMap((node) => [...node.getClientRects()]);
-  return {
-    font: Math.min(...texts.map((node) => parseFloat(getComputedStyle(node).fontSize))),
-    contrast: Math.min(...texts.map((node) => {
-      const ratio = light(getComputedStyle(node).color) / light(behind(node));
-      return Math.max(ratio, 1 / ratio);
-    })),
-    target: Math.min(...boxes.map((box) => Math.min(box.width, box.height))),
-    right: Math.max(...shown.map((node) => node.getBoundingClientRect().right)),
-    overflow: Math.max(...all("main, section").map((node) => node.scrollWidth - node.clientWidth)),
-  };
-}"""
 SPECTRUM_IS_DRAWN = """() => document.querySelector("canvas").getContext("2d")
   .getImageData(0, 20, 300, 120).data.filter((value, i) => i % 4 === 3 && value).length > 500"""
-
-
-@pytest.fixture
-def show(chromium, apk, launch, tmp_path):
-    # It takes `launch` so as to close the page before the app behind it is killed.
-    with ExitStack() as stack:
-        yield lambda app: stack.enter_context(phone_screen(chromium, app, apk, tmp_path))
-
-
-@pytest.fixture(scope="module")
-def rocks(model, unseen):
-    """For each of two classes, the spectra that the model is surest of, surest first."""
-    answers = libsadapt.predict(model, unseen)
-    clear = np.flatnonzero((answers.warning == "") & (answers.label == unseen.label))
-    clear = clear[np.argsort(answers.novelty[clear] - 10 * answers.confidence[clear])]
-    names = list(dict.fromkeys(unseen.label[clear].tolist()))[:2]
-    return {name: unseen.intensity[clear[unseen.label[clear] == name]] for name in names}
-
-
-def give(page, app, *paths):
-    app.order("pick", *paths)
-    tap(page, "Open files")
-    see(page, paths[-1].name[:10])
-
-
-def assert_fit_for_the_field(page):
-    measured = page.evaluate(MEASURE)
-    assert measured["font"] >= 16
-    assert measured["contrast"] >= 7
-    assert measured["target"] >= 56
-    assert measured["right"] <= PHONE["width"]
-    assert measured["overflow"] == 0
-
-
-def main_text(page):
-    return page.inner_text("main")
 
 
 def test_an_answer_is_shown_and_zoomed(show, launch, rocks, unseen, tmp_path):
@@ -91,7 +28,7 @@ def test_an_answer_is_shown_and_zoomed(show, launch, rocks, unseen, tmp_path):
     page.get_by_label("Sample").fill("S-17")
     assert_fit_for_the_field(page)
     tap(page, "Save")
-    see(page, "Now shooting: North pit · S-17")
+    page.get_by_label("Now shooting: North pit S-17").wait_for()
     assert "asked_to_locate" not in app.order("phone")
     give(page, app, write_text(tmp_path / "first.txt", unseen.wavelength, rock[0]))
     (answer,) = app.answers()
@@ -99,13 +36,19 @@ def test_an_answer_is_shown_and_zoomed(show, launch, rocks, unseen, tmp_path):
     assert answer["sample"] == "S-17"
     assert f"Then {answer['label2']}" in main_text(page)
     assert page.locator(".warning:visible").count() == 0
-    rows = [row.split("\t") for row in page.locator("tbody tr:first-child").all_inner_texts()]
-    for (name, content, interval), oxide in zip(rows, answer["oxides"], strict=True):
-        shown = [float(n) for n in (content.removesuffix(" wt.%"), *interval.split(" to "))]
+    rows = [row.locator("> *").all_text_contents() for row in page.locator("tbody tr").all()]
+    for (name, content, interval, *_), oxide in zip(rows, answer["oxides"], strict=True):
         assert name == oxide["name"]
+        if oxide["mark"] == "below-detection":
+            assert float(content.removeprefix("<")) == pytest.approx(oxide["limit"], rel=0.051)
+            continue
+        shown = [float(n) for n in (content, *interval.split("\N{EN DASH}"))]
         close = 0.051 * (oxide["high"] - oxide["low"])
         assert shown == pytest.approx([oxide["content"], oxide["low"], oxide["high"]], abs=close)
     assert "95% interval" in page.inner_text("thead")
+    assert on_screen(page, "h1, tbody tr")
+    points = {round(each.bounding_box()["x"]) for each in page.locator(".fraction").all()}
+    assert len(points) == 1
     assert_fit_for_the_field(page)
 
     canvas = page.locator("canvas")
@@ -115,16 +58,11 @@ def test_an_answer_is_shown_and_zoomed(show, launch, rocks, unseen, tmp_path):
     ends = [float(word) for word in canvas.get_attribute("aria-label").split()[2:5:2]]
     assert ends == pytest.approx([484, 606], abs=5)
 
-    tap(page, "Add a note")
-    page.get_by_label("Note").fill("a wet face")
-    tap(page, "Save")
-    see(page, "Note: a wet face")
-    for text in ("a dry face", ""):
-        tap(page, "Change the note")
+    for text in ("a wet face", "a dry face", ""):
+        tap(page, "Edit site, sample or note")
         page.get_by_label("Note").fill(text)
         tap(page, "Save")
-        see(page, f"Note: {text}" if text else "Add a note")
-    assert "Note:" not in main_text(page)
+        expect(page.get_by_text("Note: ")).to_have_text([f"Note: {text}"] if text else [])
 
 
 def test_a_spot_is_shown_whole_and_not_as_its_last_shot(show, launch, rocks, unseen, tmp_path):
@@ -142,7 +80,7 @@ def test_a_spot_is_shown_whole_and_not_as_its_last_shot(show, launch, rocks, uns
         assert count in main_text(page)
         assert_fit_for_the_field(page)
     tap(page, "Each shot")
-    tap(page, "shot 2 ")
+    tap(page, "shot 2")
     see(page, "Confidence")
     assert page.inner_text("h1") == other_name
 
@@ -156,11 +94,10 @@ def test_several_files_get_a_summary(show, launch, rocks, unseen, tmp_path):
     good = write_text(tmp_path / "good.txt", unseen.wavelength, rock[0])
     give(page, app, tmp_path / "notes.txt", strange, good)
     see(page, "3 files, 2 spots")
-    warnings = page.locator("main .warning").all_inner_texts()
-    assert warnings == ["1 file not answered", "1 spot with a warning"]
-    assert f"1 \N{MULTIPLICATION SIGN} {truth}" in main_text(page)
+    assert page.locator("main .warning strong").all_inner_texts() == ["1 spot with a warning"]
+    assert f"1\xa0\N{MULTIPLICATION SIGN}\xa0{truth}" in main_text(page)
     assert_fit_for_the_field(page)
-    tap(page, "notes.txt")
+    tap(page, "1 file not answered")
     see(page, "It does not have two columns")
 
 
@@ -189,7 +126,7 @@ def test_a_label_is_given_changed_and_taken_back(show, launch, rocks, unseen, tm
     tap(page, "Save")
     tap(page, "OK")
     tap(page, "History")
-    see(page, "Export answers")
+    see(page, "Choose several")
     assert f"You said: {truth}" in main_text(page)
     assert exported() == {truth}
 
@@ -199,7 +136,7 @@ def test_a_label_is_given_changed_and_taken_back(show, launch, rocks, unseen, tm
     tap(page, "Take back")
     see(page, "0 labels in force")
     tap(page, "History")
-    see(page, "Export answers")
+    see(page, "Choose several")
     assert "You said" not in main_text(page)
     assert exported() == {""}
 
@@ -218,11 +155,9 @@ def test_something_else_makes_a_class(show, launch, rocks, unseen, tmp_path):
     tap(page, "OK")
     see(page, "You said: slag")
     give(page, app, write_shots(tmp_path / "more.libs", unseen.wavelength, slag[5:], True))
-    tap(page, "Say what it really was")
-    tap(page, "slag")
-    tap(page, "Save")
-    tap(page, "OK")
-    app.run_job()
+    tap(page, "This is slag too")
+    tap(page, "Learn it now")
+    app.until(lambda state: "slag" in state["status"]["classes"])
     give(page, app, write_shots(tmp_path / "again.libs", unseen.wavelength, slag, True))
     assert page.inner_text("h1") == "slag"
 
@@ -256,12 +191,17 @@ def test_a_standard_passes_or_fails(show, launch, training, tmp_path):
 
     assert shoot("Check standard", other) == "Fail"
     assert "Check failed" in main_text(page)
+    tap(page, "Instrument")
+    see(page, "The last check failed")
+    assert "None found" not in main_text(page)
     assert shoot("Check standard", name) == "Pass"
     assert "Check failed" not in main_text(page)
     assert shoot("Standardize", other) == "Fail"
-    assert shoot("Standardize", name) == "Pass"
+    assert shoot("Standardize", name) == "No change"
 
     tap(page, "Instrument")
+    see(page, "Standardization: Fail")
+    see(page, "Standardization: No change")
     tap(page, "Check standard")
     tap(page, "Another standard")
     page.get_by_label("Its name").fill("In-house")
@@ -289,8 +229,17 @@ def test_units_marks_and_every_reason_have_words(show, launch):
         for name in names:
             assert page.evaluate("each => wordsOf(...each).title", [kind, name]) != name
     trace = {"name": "Sr_ppm", "content": 312.4, "low": 250, "high": 380, "mark": "out-of-range"}
-    text = page.evaluate("oxide => contentRows(oxide).textContent", trace)
-    assert text.startswith("Sr312 ppm250 to 380Outside the range")
+    absent = {"name": "K2O", "content": 0.9, "low": 0.2, "high": 1.4, "mark": "below-detection"}
+    rows = page.evaluate(
+        "oxides => [...contentsTable({oxides})[0].tBodies[0].rows].map(row => row.textContent)",
+        [trace, absent | {"limit": 0.123}, absent],
+    )
+    assert rows == [
+        "Sr ppm312250\N{EN DASH}380outside",
+        "K2O<0.12not detected",
+        "K2On.d.not detected",
+    ]
+    assert set(page.evaluate("SHORT_MARKS")) == set(model["marks"]) - {""}
 
 
 def test_every_doubt_is_a_plain_warning(show, launch, unseen, tmp_path):
@@ -306,13 +255,18 @@ def test_every_doubt_is_a_plain_warning(show, launch, unseen, tmp_path):
         give(page, app, write_text(tmp_path / f"{warning}.txt", unseen.wavelength, row))
         assert warning in page.locator(".warning strong").all_inner_texts()
         assert "Confidence" not in page.inner_text("main")
+        assert page.locator("main .warning").count() == 1
+        if warning != "Unfamiliar":
+            assert page.locator("main .warning strong").all_inner_texts() == [warning]
+            assert not re.search("SiO2|Nearest|Say what it really was", main_text(page))
         assert_fit_for_the_field(page)
     assert "shoot again" in main_text(page)
-    give(page, app, write_text(tmp_path / "narrow.txt", unseen.wavelength[:500], strange[:500]))
-    assert "which needs 240 to 850 nm" in main_text(page)
-    assert "--range" not in main_text(page)
+    app.choose("files", write_text(tmp_path / "narrow.txt", unseen.wavelength[:500], strange[:500]))
+    tap(page, "1 file not answered")
+    see(page, "which needs 240 to 850 nm")
+    assert "--range" not in page.inner_text("#dialog")
     page.get_by_text("Details").tap()
-    assert "--range" in main_text(page)
+    assert "--range" in page.inner_text("#dialog")
 
 
 def test_names_and_labels_stay_text(show, launch, apk_with, unseen, tmp_path):
@@ -332,13 +286,13 @@ def test_names_and_labels_stay_text(show, launch, apk_with, unseen, tmp_path):
     for step, sign in (
         ("Say what it really was", "What was it"),
         ("Cancel", "wt.%"),
-        ("History", "Export answers"),
+        ("History", "Choose several"),
     ):
         assert_fit_for_the_field(page)
         tap(page, step)
         see(page, sign)
         assert page.locator("img").count() == 0
-    assert page.text_content("main").count(MARKUP) == 4
+    assert page.text_content("main").count(MARKUP) == 5
     assert_fit_for_the_field(page)
 
 
@@ -384,11 +338,13 @@ def test_the_history_is_searched_and_keeps_its_place(show, launch, shots, unseen
     expect(page.locator("button.row", has_text=clean)).to_have_count(0)
 
     app.order("pick", tmp_path)
-    tap(page, "Export answers")
+    tap(page, "Export")
+    tap(page, "Spots")
     see(page, "The answers were exported")
     assert len(read_table(tmp_path / "libs-answers.csv")) == 62
     tap(page, "OK")
-    tap(page, "Export each shot")
+    tap(page, "Export")
+    tap(page, "Shots")
     see(page, "The shots were exported")
     assert len(read_table(tmp_path / "libs-shots.csv")) == 182
     assert [page.evaluate("goBack()"), page.evaluate("goBack()")] == [True, True]
@@ -400,9 +356,14 @@ def test_drift_is_shown_adapted_to_and_rolled_back(show, launch, site, tmp_path)
     app = launch()
     page = show(app)
     tap(page, "Instrument")
-    see(page, "None found")
-    tap(page, "Pause")
-    see(page, "Adaptation is paused")
+    see(page, "Not known yet")
+    pause = page.get_by_role("button", name="Pause")
+    pause.scroll_into_view_if_needed()
+    box = pause.bounding_box()
+    for _ in range(2):
+        page.touchscreen.tap(box["x"] + 40, box["y"] + 30)
+        see(page, "Adaptation is paused")
+    assert [entry["held"] for entry in app.log(kinds=["hold"])] == [True]
     app.choose("files", write_shots(tmp_path / "a.libs", site.wavelength, stream.rows()[200:]))
     see(page, "1 file, 200 spots")
     warnings = page.locator(".warning strong").all_inner_texts()
@@ -449,8 +410,16 @@ def test_a_model_may_lack_a_part(
     see(page, "Using generation 0")
 
 
-def test_a_runtime_that_cannot_start_is_explained(show, launch):
-    page = show(launch("--unheard-of", "1"))
+def test_a_runtime_that_cannot_start_is_explained_and_reported(show, launch, tmp_path):
+    app = launch("--unheard-of", "1")
+    page = show(app)
     see(page, "unknown option --unheard-of")
+    app.order("pick", tmp_path)
+    tap(page, "Save a report")
+    see(page, "The report was saved")
+    tap(page, "OK")
+    for told in ((tmp_path / "libsadapt-report.log").read_text(), "\n".join(app.order("logcat"))):
+        assert "runtime: error: unknown option --unheard-of" in told
+        assert "the runtime ended with code 1" in told
     tap(page, "Instrument")
     see(page, "Licences")

@@ -153,6 +153,12 @@ def write_shots(path, wavelength, rows, one_spot=False, marks=b""):
     return aged(path, header + numbers + marks)
 
 
+def just_shot(path):
+    """Dated as the instrument would date it, and yet old enough to be taken as whole."""
+    os.utime(path, (time.time() - 20,) * 2)
+    return path
+
+
 def aged(path, content):
     """Written an hour ago, so that the app need not wait to see that it is whole."""
     path.parent.mkdir(parents=True, exist_ok=True)

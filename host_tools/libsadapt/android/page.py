@@ -7,8 +7,8 @@ from string import Template
 from libsadapt.locations import native_sources
 
 SCRIPTS = (
-    *("bridge", "elements", "spectrum", "spot", "notebook", "standards"),
-    *("answer", "history", "instrument", "main"),
+    *("bridge", "elements", "spectrum", "contents", "spot", "notebook", "teaching"),
+    *("verdict", "standards", "answer", "history", "instrument", "main"),
 )
 
 

@@ -5,6 +5,8 @@ import static org.libsadapt.protocol.Session.request;
 import java.io.File;
 import java.io.IOException;
 import java.io.OutputStream;
+import java.util.List;
+import org.json.JSONArray;
 import org.json.JSONException;
 import org.json.JSONObject;
 import org.libsadapt.export.Export;
@@ -21,56 +23,67 @@ import org.libsadapt.upgrade.OldHistory;
  * state folder. Its methods block, and may be called from any thread.
  */
 public final class Analyser {
-  final Platform platform;
-  private final Settings settings;
+  private static final long SLICE_NANOSECONDS = 300_000_000;
+
+  private final Platform platform;
+  private final Settings settings, waiting;
   private final TakenFiles taken;
   private final Inbox inbox;
   private final Supervisor supervisor;
   private final StandardShots standards;
   private final Intake intake;
+  private final OpenedFiles opened;
   private FolderWatch watch;
 
   public Analyser(Platform platform) throws IOException {
     this.platform = platform;
     File home = Disk.folder(platform.home());
     settings = new Settings(new File(home, "settings.json"));
+    waiting = new Settings(new File(home, "waiting.json"));
     taken = new TakenFiles(new File(home, "taken.txt"));
     inbox = new Inbox(home, taken);
     supervisor = new Supervisor(platform, inbox.folder, new OldHistory(home, settings, taken));
     standards = new StandardShots(settings);
     intake = new Intake(platform, settings, supervisor, taken, inbox, standards);
-    beginWatch();
+    try {
+      opened = new OpenedFiles(new File(home, "opened.json"), platform, taken, intake);
+    } catch (JSONException damaged) {
+      throw new IOException("the list of opened files is damaged", damaged);
+    }
+    watch = watchOf(settings.text("folder"));
   }
 
-  /** Has a file answered, even one that was answered before. */
-  synchronized void open(Document document) throws IOException, JSONException {
-    intake.deliver(intake.read(document), document.path, subject());
+  /** Puts files in line for `answerOpened`. */
+  synchronized void open(List<String> addresses) throws IOException, JSONException {
+    opened.add(addresses, subject());
   }
 
-  /** The id of the newest spot, or 0, once all that was handed over has been answered. */
-  synchronized long finishAnswering() throws IOException, JSONException {
-    Session session = supervisor.session();
-    inbox.drain(session);
-    JSONObject spot = session.newestSpot();
-    return spot == null ? 0 : spot.getLong("id");
+  /** Answers some of the opened files. Returns whether more are waiting. */
+  synchronized boolean answerOpened() throws IOException, JSONException {
+    long start = System.nanoTime();
+    while (opened.areWaiting() && System.nanoTime() - start < SLICE_NANOSECONDS) opened.takeNext();
+    return opened.areWaiting();
   }
 
   /** An empty address stops the watching. */
   synchronized void watch(String address) throws IOException, JSONException {
+    FolderWatch next = watchOf(address);
+    if (next != null && !address.equals(settings.text("folder")))
+      next.begin(subject());
     settings.set("folder", address);
-    beginWatch();
+    watch = next;
   }
 
-  private void beginWatch() {
-    String address = settings.text("folder");
-    watch = address.isEmpty() ? null : new FolderWatch(platform, address, taken, intake);
+  private FolderWatch watchOf(String address) {
+    return address.isEmpty() ? null : new FolderWatch(platform, address, taken, intake, waiting);
   }
 
-  /** Answers some of the watched folder's new files. Returns whether more are ready. */
+  /** Answers some of the opened and the watched files. Returns whether more are ready. */
   synchronized boolean catchUp() throws IOException, JSONException {
     // First, since an older app's record of its files comes in as the runtime starts.
     supervisor.session();
-    return watch != null && watch.work(subject());
+    // The folder waits for opened files, so that their spots stand together.
+    return answerOpened() || (watch != null && watch.work(subject()));
   }
 
   /** What the screen shows. With no runtime it has a `problem`. */
@@ -88,6 +101,7 @@ public final class Analyser {
     }
     state.put("folder", watch == null ? null : watch.describe());
     state.put("site", settings.text("site")).put("sample", settings.text("sample"));
+    state.put("analytes", settings.all().opt("analytes")).put("opened", opened.describe());
     if (settings.isOn("position")) {
       Position position = platform.position();
       state.put("located", position != null && position.holdsAt(System.currentTimeMillis()));
@@ -98,9 +112,10 @@ public final class Analyser {
   /** The runtime's reply to one of the page's own requests. A `log` gives `entries`. */
   synchronized JSONObject relay(JSONObject request) throws IOException, JSONException {
     Session session = supervisor.session();
-    if (request.getString("op").equals("log"))
+    if (!request.getString("op").equals("log"))
+      inbox.drainIfAble(session);
+    else if (!request.optBoolean("count"))
       return new JSONObject().put("entries", session.entries(request));
-    inbox.drainIfAble(session);
     return session.ask(request);
   }
 
@@ -110,29 +125,36 @@ public final class Analyser {
   }
 
   private Subject subject() {
-    return new Subject(settings.text("site"), settings.text("sample"), standards.current());
-  }
-
-  /** Files that are in the folder already were shot before the change that is to follow. */
-  private void closeSubject() throws IOException, JSONException {
-    supervisor.session();
-    if (watch != null)
-      watch.list(subject());
+    return new Subject(settings.all());
   }
 
   synchronized void setSample(String site, String sample) throws IOException, JSONException {
-    closeSubject();
-    settings.set("site", site.trim());
-    settings.set("sample", sample.trim());
+    // An older app's record of its files comes in as the runtime starts.
+    supervisor.session();
+    Subject before = subject();
+    if (watch != null)
+      watch.close(before);
+    if (site.equals(before.site) && sample.equals(before.sample))
+      return;
+    JSONObject names = new JSONObject().put("site", site).put("sample", sample);
+    settings.set(names.put("since", System.currentTimeMillis()));
+  }
+
+  /** Those that the history shows. */
+  synchronized void chooseAnalytes(JSONArray analytes) throws IOException, JSONException {
+    settings.set("analytes", analytes);
   }
 
   synchronized void recordPosition(boolean on) throws IOException, JSONException {
     settings.set("position", on);
   }
 
-  synchronized void beginStandard(String purpose, JSONObject standard)
-      throws IOException, JSONException {
-    standards.begin(finishSubject(), purpose, standard);
+  synchronized void beginStandard(JSONObject order) throws IOException, JSONException {
+    standards.begin(finishSubject(), order);
+  }
+
+  synchronized void leaveOutStandard(int place) throws IOException, JSONException {
+    standards.leaveOut(finishSubject(), place);
   }
 
   synchronized JSONObject submitStandards() throws IOException, JSONException {
@@ -146,6 +168,7 @@ public final class Analyser {
   /** Leaves no file waiting, which after a kill would pass for a shot of what follows. */
   private Session finishSubject() throws IOException, JSONException {
     Session session = supervisor.session();
+    for (boolean more = true; more;) more = answerOpened();
     if (watch != null)
       watch.finish(subject());
     inbox.drainIfAble(session);
@@ -165,8 +188,32 @@ public final class Analyser {
     export.saved(supervisor.session());
   }
 
+  /** Begins the operator's retraining, and has a job see it through. */
+  synchronized void orderRetraining() throws IOException, JSONException {
+    settings.set("ordered_after", relay(request("status")).getJSONObject("log").get("last_id"));
+    retrain();
+    platform.runOrderedJob();
+  }
+
+  /** Whether the ordered retraining is running, after beginning it again if it was cut short. */
+  synchronized boolean retrainIfOrdered() throws IOException, JSONException {
+    if (!settings.all().has("ordered_after"))
+      return false;
+    JSONObject endings = request("log").put("after", settings.all().get("ordered_after"));
+    endings.put("kinds", new JSONArray().put("decision").put("hold").put("rollback"));
+    if (supervisor.session().entries(endings.put("limit", 1)).length() > 0)
+      return isRetraining();
+    retrain();
+    return true;
+  }
+
+  synchronized void forgetOrder() throws IOException, JSONException {
+    if (!isRetraining())
+      settings.set("ordered_after", null);
+  }
+
   /** Begins a retraining. False if one is running already. */
-  synchronized boolean retrain() throws IOException, JSONException {
+  private boolean retrain() throws IOException, JSONException {
     if (isRetraining())
       return false;
     relay(request("adapt").put("background", true));

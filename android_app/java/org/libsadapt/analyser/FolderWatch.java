@@ -11,6 +11,7 @@ import java.util.regex.Pattern;
 import org.json.JSONArray;
 import org.json.JSONException;
 import org.json.JSONObject;
+import org.libsadapt.storage.Settings;
 import org.libsadapt.storage.TakenFiles;
 
 /**
@@ -22,12 +23,14 @@ import org.libsadapt.storage.TakenFiles;
 final class FolderWatch {
   private static final Pattern SPECTRA =
       Pattern.compile("(?is).*\\.(libs|txt|csv|tsv|asc|dat|prn|xy)");
-  private static final int DEEPEST = 4, FAULTS_SHOWN = 3;
+  private static final int DEEPEST = 4, FAULTS_SHOWN = 20;
   // How long a file must stay unchanged, in milliseconds: any file; one with fewer channels than
   // the one before; and one that cannot be used.
   private static final long SETTLED = 1500, SETTLED_IF_SHORT = 30_000, SETTLED_IF_FAULTY = 600_000;
   // A file's own time may be coarse, or from another clock, and counts for this much less.
   private static final long CLOCK_DOUBT = 10_000;
+  // A file that appears is of the present sample, unless it is dated this long before that was set.
+  private static final long OLDER_THAN_SAMPLE = 600_000;
   private static final long SLICE_MILLISECONDS = 500, RETRY_MILLISECONDS = 30_000;
   // Listing thousands of files is slow, and gets at most a fifth of the time.
   private static final int REST_PER_LISTING = 4;
@@ -37,17 +40,21 @@ final class FolderWatch {
   private final String address;
   private final TakenFiles taken;
   private final Intake intake;
+  // By fingerprint, the subjects of the files that were waiting when the subject last changed.
+  private final Settings waiting;
   private final PriorityQueue<Found> queue = new PriorityQueue<>();
   private Map<String, Found> unanswered = new HashMap<>();
   private String name = "", problem;
   private int ignored, usualChannels;
   private long nextListing = now();
 
-  FolderWatch(Platform platform, String address, TakenFiles taken, Intake intake) {
+  FolderWatch(
+      Platform platform, String address, TakenFiles taken, Intake intake, Settings waiting) {
     this.platform = platform;
     this.address = address;
     this.taken = taken;
     this.intake = intake;
+    this.waiting = waiting;
   }
 
   /** Works for a moment. Returns whether more files are ready. */
@@ -66,6 +73,37 @@ final class FolderWatch {
     return !queue.isEmpty();
   }
 
+  /** Finds the files that were there before the watching began. Their dates tell their subjects. */
+  void begin(Subject subject) throws IOException, JSONException {
+    list(subject);
+    for (Found file : unanswered.values()) file.subject = subject.asOf(file.document.modified);
+    storeSubjects();
+  }
+
+  /**
+   * The files that are there now stay of their subject, whatever is set next, also after a kill.
+   */
+  void close(Subject subject) throws IOException, JSONException {
+    list(subject);
+    storeSubjects();
+  }
+
+  private void storeSubjects() throws IOException, JSONException {
+    if (problem != null)
+      return;
+    JSONObject subjects = new JSONObject();
+    for (Found file : unanswered.values()) subjects.put(file.fingerprint, file.subject.saved());
+    waiting.set("subjects", subjects);
+  }
+
+  private Subject subjectOf(Found file, Subject present) {
+    JSONObject subjects = waiting.object("subjects");
+    if (subjects != null && subjects.has(file.fingerprint))
+      return new Subject(subjects.optJSONObject(file.fingerprint));
+    long modified = file.document.modified;
+    return modified > 0 ? present.namedBy(modified + OLDER_THAN_SAMPLE) : present;
+  }
+
   /** Takes all the files that are there now, after the usual wait for the newest to be whole. */
   void finish(Subject subject) throws IOException, JSONException {
     list(subject);
@@ -76,6 +114,7 @@ final class FolderWatch {
     }
     list(subject);
     for (boolean more = true; more;) more = work(subject);
+    storeSubjects();
   }
 
   private void take(Found file) throws IOException, JSONException {
@@ -98,16 +137,21 @@ final class FolderWatch {
 
   JSONObject describe() throws JSONException {
     JSONArray faults = new JSONArray();
+    int faulty = 0;
     for (Found file : unanswered.values()) {
+      faulty += file.fault != null ? 1 : 0;
       if (file.fault != null && faults.length() < FAULTS_SHOWN)
         faults.put(new JSONObject().put("source", file.path).put("error", file.fault));
     }
     JSONObject facts = new JSONObject().put("name", name).put("waiting", unanswered.size());
-    return facts.put("ignored", ignored).put("faults", faults).putOpt("problem", problem);
+    return facts.put("ignored", ignored)
+        .put("faulty", faulty)
+        .put("faults", faults)
+        .putOpt("problem", problem);
   }
 
   /** Finds the new files, which are of `subject` whenever their turn comes. */
-  void list(Subject subject) {
+  private void list(Subject subject) {
     long start = now();
     List<Found> files = new ArrayList<>();
     queue.clear();
@@ -126,7 +170,8 @@ final class FolderWatch {
     unanswered = new HashMap<>();
     for (Found listed : files) {
       Found file = before.containsKey(listed.fingerprint) ? before.get(listed.fingerprint) : listed;
-      file.subject = subjects.containsKey(file.path) ? subjects.get(file.path) : subject;
+      file.subject =
+          subjects.containsKey(file.path) ? subjects.get(file.path) : subjectOf(file, subject);
       unanswered.put(file.fingerprint, file);
       if (file.readyAt <= now())
         queue.add(file);

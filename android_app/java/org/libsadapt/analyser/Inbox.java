@@ -30,7 +30,7 @@ final class Inbox {
     moveStaged();
   }
 
-  /** Takes `file` away. The first fingerprint is that of its content. */
+  /** Takes `file` away. The first fingerprint names it. */
   void put(File file, List<String> fingerprints) throws IOException {
     File waiting = new File(staged, fingerprints.get(0));
     Disk.rename(file, waiting);

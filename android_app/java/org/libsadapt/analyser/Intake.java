@@ -93,6 +93,28 @@ final class Intake {
     return copy;
   }
 
+  /** As `read`, for a file that gets one try: that it cannot be read is then its fault. */
+  Copy readOrRefuse(Document document) throws IOException, JSONException {
+    Session session = supervisor.session();
+    try {
+      return read(document);
+    } catch (IOException | RuntimeException error) {
+      if (!session.isAlive())
+        throw error;
+      Copy copy = new Copy(document);
+      copy.fault = "it could not be read. Open it again. Details: " + error.getMessage();
+      return copy;
+    }
+  }
+
+  /** The id of the newest spot, or 0, once all that was handed over has been answered. */
+  long finish() throws IOException, JSONException {
+    Session session = supervisor.session();
+    inbox.drain(session);
+    JSONObject spot = session.newestSpot();
+    return spot == null ? 0 : spot.getLong("id");
+  }
+
   /** Has the copy answered, or its fault logged. */
   void deliver(Copy copy, String source, Subject subject) throws IOException, JSONException {
     Session session = supervisor.session();

@@ -1,10 +1,10 @@
 package org.libsadapt.analyser;
 
-import java.io.Closeable;
 import java.io.File;
 import java.io.IOException;
 import java.io.InputStream;
 import java.util.List;
+import org.libsadapt.storage.Journal;
 
 /** All that the app's logic needs of Android. Tests give it a workstation's instead. */
 public interface Platform {
@@ -20,9 +20,18 @@ public interface Platform {
   /** A folder that the operator once chose. */
   Document folder(String address) throws IOException;
 
+  /** A file that the operator picked or shared. It may be unreadable by now. */
+  Document file(String address);
+
   /** Where the phone last knew itself to be, or null. */
   Position position();
 
-  /** Keeps the processor running, with the screen off too, until the result is closed. */
-  Closeable stayAwake();
+  /** Has an OrderedRetraining run as soon as it can, and again until it has not been stopped. */
+  void runOrderedJob();
+
+  /** The process's one journal. */
+  Journal journal();
+
+  /** The phone, the app's release and the system's log, for a report. */
+  String describe();
 }

@@ -2,19 +2,24 @@ package org.libsadapt.analyser;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import java.io.Closeable;
 import java.io.IOException;
 import java.io.OutputStream;
+import java.io.PrintWriter;
+import java.io.StringWriter;
+import java.util.List;
 import java.util.Locale;
 import org.json.JSONException;
 import org.json.JSONObject;
 import org.libsadapt.export.Exported;
+import org.libsadapt.protocol.Refusal;
 import org.libsadapt.storage.Disk;
 
 /** Replies to the page's requests, and takes what the operator picks. Use it from one thread. */
 public final class Screen {
   /** The window around the page. A choice is made later, and comes to one of the methods below. */
   public interface Window {
+    Platform platform();
+
     Analyser analyser() throws IOException;
 
     void chooseFiles();
@@ -38,9 +43,7 @@ public final class Screen {
   private final Window window;
   // For the page's next look at the state.
   private JSONObject news = new JSONObject();
-  // The files that were last opened together have the spots after one id, and through another.
-  private long openedAfter, openedThrough;
-  private int opened, unopened;
+  private String lastRecorded;
 
   public Screen(Window window) {
     this.window = window;
@@ -52,6 +55,8 @@ public final class Screen {
     try {
       reply = dispatch(new JSONObject(request)).toString();
     } catch (IOException | JSONException | RuntimeException error) {
+      record
+      (error);
       reply = "{\"error\":" + JSONObject.quote(cause(error)) + "}";
     }
     // JSON allows these two in a string, and older JavaScript does not.
@@ -60,26 +65,45 @@ public final class Screen {
   }
 
   private JSONObject dispatch(JSONObject request) throws IOException, JSONException {
-    Analyser analyser = window.analyser();
+    switch (request.getString("op")) {
+      case "licences":
+        byte[] text = Disk.read(window.platform().asset("licences.txt"));
+        return new JSONObject().put("text", new String(text, UTF_8));
+      case "choose_report":
+        window.chooseExport(Exported.REPORT, Report.NAME);
+        return new JSONObject();
+      case "page_error":
+        window.platform().journal().add("page: " + request.getString("error"));
+        return new JSONObject();
+      default:
+        return dispatch(request, window.analyser());
+    }
+  }
+
+  private JSONObject dispatch(JSONObject request, Analyser analyser)
+      throws IOException, JSONException {
     switch (request.getString("op")) {
       case "state":
         return state(analyser);
       case "trace":
         return analyser.trace(request.getLong("first"), request.getLong("last"),
             request.optDouble("from", -Float.MAX_VALUE), request.optDouble("to", Float.MAX_VALUE));
-      case "licences":
-        byte[] text = Disk.read(analyser.platform.asset("licences.txt"));
-        return new JSONObject().put("text", new String(text, UTF_8));
       case "submit_standards":
         return analyser.submitStandards();
       case "begin_standard":
-        analyser.beginStandard(request.getString("purpose"), request.getJSONObject("standard"));
+        analyser.beginStandard(request);
+        break;
+      case "leave_out_standard":
+        analyser.leaveOutStandard(request.getInt("place"));
+        break;
+      case "choose_analytes":
+        analyser.chooseAnalytes(request.getJSONArray("analytes"));
         break;
       case "cancel_standards":
         analyser.cancelStandards();
         break;
       case "set_sample":
-        analyser.setSample(request.getString("site"), request.getString("sample"));
+        analyser.setSample(request.getString("site").trim(), request.getString("sample").trim());
         break;
       case "record_position":
         analyser.recordPosition(request.getBoolean("on"));
@@ -87,8 +111,7 @@ public final class Screen {
           window.askToLocate();
         break;
       case "retrain":
-        if (analyser.retrain())
-          stayAwakeForRetraining(analyser);
+        analyser.orderRetraining();
         break;
       case "unwatch":
         analyser.watch("");
@@ -113,56 +136,33 @@ public final class Screen {
   private JSONObject state(Analyser analyser) throws JSONException {
     boolean more = false;
     try {
-      // The folder waits for opened files, so that their spots stand together.
-      more = unopened == 0 && analyser.catchUp();
+      more = analyser.catchUp();
     } catch (IOException noRuntime) {
       // The state gives the cause.
     }
     JSONObject state = analyser.state().put("more", more).put("news", news);
     news = new JSONObject();
-    JSONObject files = new JSONObject().put("files", opened).put("left", unopened);
-    state.put("opened", files.put("after", openedAfter).put("through", openedThrough));
     window.sustain(state.has("folder"), state.has("located"));
     return state;
   }
 
-  /** A job has Android's wake lock. A retraining that the operator orders needs its own. */
-  private static void stayAwakeForRetraining(final Analyser analyser) {
-    final Closeable wakeLock = analyser.platform.stayAwake();
-    new Thread("retraining") {
-      @Override
-      public void run() {
-        try {
-          try {
-            new DormantWork().awaitRetraining(analyser);
-          } finally {
-            wakeLock.close();
-          }
-        } catch (IOException | JSONException | InterruptedException ended) {
-          // The retraining has gone with its runtime, and the screen says so.
-        }
-      }
-    }.start();
-  }
-
-  /** So many calls of `open` will follow. */
-  public void expectFiles(int count) {
-    opened = unopened > 0 ? opened : 0;
-    unopened += count;
-  }
-
-  public void open(Document document) {
-    unopened--;
+  /** Takes the addresses of picked or shared files. `answerOpened` then answers them. */
+  public void open(List<String> addresses) {
     try {
-      Analyser analyser = window.analyser();
-      if (opened++ == 0) {
-        tell("opened", document.name);
-        openedAfter = openedThrough = analyser.finishAnswering();
-      }
-      analyser.open(document);
-      openedThrough = analyser.finishAnswering();
+      window.analyser().open(addresses);
+      tell("opened", "");
     } catch (IOException | JSONException | RuntimeException error) {
-      fail(document.name + " was not answered", error);
+      fail("The files were not opened", error);
+    }
+  }
+
+  /** Works for a moment. Returns whether to call it again. */
+  public boolean answerOpened() {
+    try {
+      return window.analyser().answerOpened();
+    } catch (IOException | JSONException | RuntimeException error) {
+      fail("Some files are still waiting", error);
+      return false;
     }
   }
 
@@ -176,6 +176,11 @@ public final class Screen {
 
   public void export(Exported what, Destination destination) {
     try {
+      if (what == Exported.REPORT) {
+        Report.write(window, window.platform().journal(), destination.open());
+        tell("notice", "The report was saved. Please send it to libsadapt's developers.");
+        return;
+      }
       window.analyser().write(what.begin(), destination.open());
       tell("notice", "The " + what.name().toLowerCase(Locale.ROOT) + " were exported.");
     } catch (IOException | JSONException | RuntimeException error) {
@@ -185,7 +190,19 @@ public final class Screen {
 
   /** Tells the operator that something has gone wrong. */
   public void fail(String outcome, Exception error) {
+    record
+    (error);
     tell("failure", (news.optString("failure") + "\n" + outcome + ": " + cause(error)).trim());
+  }
+
+  /** A refusal is the operator's to read. The page asks every second, so a fault is noted once. */
+  private void record(Exception error) {
+    if (error instanceof Refusal || error.toString().equals(lastRecorded))
+      return;
+    lastRecorded = error.toString();
+    StringWriter trace = new StringWriter();
+    error.printStackTrace(new PrintWriter(trace));
+    window.platform().journal().add(trace.toString().trim());
   }
 
   private void tell(String kind, String text) {

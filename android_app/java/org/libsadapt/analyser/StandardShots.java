@@ -30,14 +30,40 @@ final class StandardShots {
     this.settings = settings;
   }
 
-  /** The files that follow are of this standard. `purpose` is `check` or `standardize`. */
-  void begin(Session session, String purpose, JSONObject standard)
-      throws IOException, JSONException {
-    if (current() == null || !purpose.equals(current().getString("op"))) {
-      clear();
-      session.ask(request(purpose).put("discard", true));
-    }
-    settings.set(SETTING, standard.put("op", purpose).put("more", true));
+  /**
+   * The files that follow are of the order's `standard`, unless the runtime refuses it. With
+   * `first` it begins a check or a standardization anew, and with `replaces` it corrects an earlier
+   * one.
+   */
+  void begin(Session session, JSONObject order) throws IOException, JSONException {
+    JSONObject standard = order.getJSONObject("standard");
+    standard.put("op", order.getString("purpose")).put("more", true);
+    JSONObject entered = new JSONObject(standard.toString()).put("replaces", order.opt("replaces"));
+    session.ask(entered.put("first", current() == null || order.optBoolean("first")));
+    follow(session, standard.getString("op"));
+  }
+
+  /** Leaves out a standard that was added and never shot. */
+  void leaveOut(Session session, int place) throws IOException, JSONException {
+    String purpose = purpose();
+    session.ask(request(purpose).put("more", true).put("replaces", place));
+    follow(session, purpose);
+  }
+
+  /** Makes the last of the runtime's standards the one that is being shot. */
+  private void follow(Session session, String purpose) throws IOException, JSONException {
+    JSONArray all = session.status().getJSONObject("under_way").getJSONArray("standards");
+    JSONObject last = all.getJSONObject(all.length() - 1);
+    JSONObject standard = request(purpose).put("more", true).put("standard", last.get("name"));
+    standard.put("label", last.get("label")).put("certificate", last.get("certificate"));
+    settings.set(SETTING, standard.put("since", System.currentTimeMillis()));
+    fault = null;
+  }
+
+  private String purpose() throws IOException, JSONException {
+    if (current() == null)
+      throw new IOException("no check or standardization is under way");
+    return current().getString("op");
   }
 
   /** The standard that is being shot, or null. */
@@ -70,9 +96,7 @@ final class StandardShots {
 
   /** The runtime's verdict. If it throws, the shots are still there. */
   JSONObject submit(Session session) throws IOException, JSONException {
-    if (current() == null)
-      throw new IOException("there are no shots of the standard yet");
-    JSONObject verdict = session.ask(request(current().getString("op")));
+    JSONObject verdict = session.ask(request(purpose()));
     clear();
     return verdict;
   }

@@ -50,6 +50,7 @@ final class Supervisor {
       failure = null;
       return session;
     } catch (IOException error) {
+      platform.journal().add("the runtime did not start: " + error);
       failure = error;
       failedAt = System.nanoTime();
       throw error;
@@ -64,11 +65,11 @@ final class Supervisor {
 
   private Session start() throws IOException, JSONException {
     try {
-      return new Session(command());
+      return new Session(command(), platform.journal());
     } catch (IOException error) {
       // The runtime checks every hash, and a damaged copy is the one cause that can be mended.
       model.discard();
-      return new Session(command());
+      return new Session(command(), platform.journal());
     }
   }
 

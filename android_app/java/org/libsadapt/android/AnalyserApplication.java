@@ -1,28 +1,41 @@
 package org.libsadapt.android;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import android.app.Application;
+import android.content.pm.PackageManager;
 import android.location.Location;
 import android.location.LocationManager;
 import android.net.Uri;
-import android.os.PowerManager;
+import android.os.Build;
 import android.os.SystemClock;
-import java.io.Closeable;
+import android.system.Os;
+import android.system.OsConstants;
+import android.util.Log;
 import java.io.File;
 import java.io.IOException;
 import java.io.InputStream;
 import java.util.List;
-import java.util.concurrent.TimeUnit;
 import org.libsadapt.analyser.Analyser;
 import org.libsadapt.analyser.Document;
 import org.libsadapt.analyser.Platform;
 import org.libsadapt.analyser.Position;
 import org.libsadapt.protocol.NativeCommand;
+import org.libsadapt.storage.Disk;
+import org.libsadapt.storage.Journal;
 
 /** Holds the process's one Analyser, for the activity and the job. */
-public final class AnalyserApplication extends Application implements Platform {
+public final class AnalyserApplication extends Application implements Platform, Journal.Sink {
   private static final float WORST_ACCURACY_METRES = 100;
 
   private Analyser analyser;
+  private Journal journal;
+
+  @Override
+  public void onCreate() {
+    super.onCreate();
+    journal = new Journal(home(), this);
+  }
 
   /** Reads files at first use, so it is not for the main thread. */
   synchronized Analyser analyser() throws IOException {
@@ -53,6 +66,11 @@ public final class AnalyserApplication extends Application implements Platform {
   }
 
   @Override
+  public Document file(String address) {
+    return ProvidedDocument.file(getContentResolver(), Uri.parse(address));
+  }
+
+  @Override
   public Position position() {
     try {
       LocationManager locations = getSystemService(LocationManager.class);
@@ -68,17 +86,33 @@ public final class AnalyserApplication extends Application implements Platform {
   }
 
   @Override
-  public Closeable stayAwake() {
-    final PowerManager.WakeLock lock = getSystemService(PowerManager.class)
-        .newWakeLock(PowerManager.PARTIAL_WAKE_LOCK, "libsadapt:retraining");
-    // A counted lock throws if it is released after its time has run out.
-    lock.setReferenceCounted(false);
-    lock.acquire(TimeUnit.MINUTES.toMillis(30));
-    return new Closeable() {
-      @Override
-      public void close() {
-        lock.release();
-      }
-    };
+  public void runOrderedJob() {
+    RetrainingJob.order(this);
+  }
+
+  @Override
+  public Journal journal() {
+    return journal;
+  }
+
+  @Override
+  public void log(String line) {
+    Log.w("libsadapt", line);
+  }
+
+  @Override
+  public String describe() {
+    String facts = Build.MANUFACTURER + " " + Build.MODEL + ", Android " + Build.VERSION.RELEASE
+        + ", " + Build.FINGERPRINT + "\nkernel " + Os.uname().release + ", pages of "
+        + Os.sysconf(OsConstants._SC_PAGESIZE) + " bytes\n";
+    try {
+      facts += "libsadapt " + getPackageManager().getPackageInfo(getPackageName(), 0).versionName;
+      // An app needs no permission to read its own lines, and is shown no others.
+      ProcessBuilder logcat = new ProcessBuilder("logcat", "-d", "-t", "1000");
+      byte[] lines = Disk.read(logcat.redirectErrorStream(true).start().getInputStream());
+      return facts + "\n\n" + new String(lines, UTF_8);
+    } catch (IOException | PackageManager.NameNotFoundException error) {
+      return facts + "\n" + error;
+    }
   }
 }

@@ -20,6 +20,7 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import org.libsadapt.analyser.Analyser;
+import org.libsadapt.analyser.Platform;
 import org.libsadapt.analyser.Screen;
 import org.libsadapt.export.Exported;
 
@@ -103,6 +104,11 @@ public final class FieldActivity extends Activity implements Screen.Window {
   }
 
   @Override
+  public Platform platform() {
+    return (Platform) getApplication();
+  }
+
+  @Override
   public Analyser analyser() throws IOException {
     return ((AnalyserApplication) getApplication()).analyser();
   }
@@ -146,7 +152,7 @@ public final class FieldActivity extends Activity implements Screen.Window {
   public void chooseExport(Exported what, String name) {
     Intent picker = new Intent(Intent.ACTION_CREATE_DOCUMENT).addCategory(Intent.CATEGORY_OPENABLE);
     // With any other type that does not fit the name, a provider adds a suffix of its own.
-    picker.setType(what == Exported.SPECTRA ? "application/octet-stream" : "text/csv");
+    picker.setType(name.endsWith(".csv") ? "text/csv" : "application/octet-stream");
     choose(picker.putExtra(Intent.EXTRA_TITLE, name), EXPORT + what.ordinal());
   }
 
@@ -207,26 +213,28 @@ public final class FieldActivity extends Activity implements Screen.Window {
     return files;
   }
 
-  private void open(final List<Uri> files) {
-    worker.post(new Runnable() {
-      @Override
-      public void run() {
-        screen.expectFiles(files.size());
-        open(files, 0);
-      }
-    });
-  }
-
-  /** One file in each turn of the worker, so that the page's requests are served between. */
-  private void open(final List<Uri> files, final int next) {
-    if (next == files.size())
+  private void open(List<Uri> files) {
+    final List<String> addresses = new ArrayList<>();
+    for (Uri file : files) addresses.add(file.toString());
+    if (addresses.isEmpty())
       return;
     worker.post(new Runnable() {
       @Override
       public void run() {
-        screen.open(ProvidedDocument.file(getContentResolver(), files.get(next)));
+        screen.open(addresses);
+        answerOpened();
+      }
+    });
+  }
+
+  /** A few files in each turn of the worker, so that the page's requests are served between. */
+  private void answerOpened() {
+    worker.post(new Runnable() {
+      @Override
+      public void run() {
+        if (screen.answerOpened())
+          answerOpened();
         page.run("refresh()", null);
-        open(files, next + 1);
       }
     });
   }

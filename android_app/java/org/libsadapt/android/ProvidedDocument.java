@@ -10,7 +10,12 @@ import static android.provider.DocumentsContract.Document.MIME_TYPE_DIR;
 import android.content.ContentResolver;
 import android.database.Cursor;
 import android.net.Uri;
+import android.os.ParcelFileDescriptor;
 import android.provider.DocumentsContract;
+import android.system.ErrnoException;
+import android.system.Os;
+import android.system.OsConstants;
+import android.system.StructStat;
 import java.io.IOException;
 import java.io.InputStream;
 import java.util.ArrayList;
@@ -25,8 +30,8 @@ final class ProvidedDocument extends Document {
   private final ContentResolver resolver;
   private final Uri uri;
 
-  private ProvidedDocument(ContentResolver resolver, Uri uri, String name, boolean isFolder,
-      long size, long modified) {
+  private ProvidedDocument(
+      ContentResolver resolver, Uri uri, String name, boolean isFolder, long size, long modified) {
     super(folderIn(String.valueOf(uri.getLastPathSegment()), name), name, isFolder, size, modified);
     this.resolver = resolver;
     this.uri = uri;
@@ -47,7 +52,21 @@ final class ProvidedDocument extends Document {
     } catch (RuntimeException nameless) {
       // Some providers answer no query, and still open their files.
     }
+    modified = modified > 0 ? modified : dateOfOpenFile(resolver, uri);
     return new ProvidedDocument(resolver, uri, name, false, 0, modified);
+  }
+
+  /** The usual provider of shared files gives only a name and a size, but opens the file itself. */
+  private static long dateOfOpenFile(ContentResolver resolver, Uri uri) {
+    if (!ContentResolver.SCHEME_CONTENT.equals(uri.getScheme()))
+      return 0;
+    try (ParcelFileDescriptor file = resolver.openFileDescriptor(uri, "r")) {
+      StructStat facts = Os.fstat(file.getFileDescriptor());
+      // A pipe's time is that of its making.
+      return OsConstants.S_ISREG(facts.st_mode) ? 1000 * facts.st_mtime : 0;
+    } catch (IOException | ErrnoException | RuntimeException undated) {
+      return 0;
+    }
   }
 
   static Document folder(ContentResolver resolver, Uri tree) throws IOException {

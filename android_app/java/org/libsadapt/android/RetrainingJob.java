@@ -6,39 +6,57 @@ import android.app.job.JobScheduler;
 import android.app.job.JobService;
 import android.content.ComponentName;
 import android.content.Context;
-import android.util.Log;
+import android.util.SparseArray;
 import java.io.IOException;
 import java.util.concurrent.TimeUnit;
 import org.json.JSONException;
 import org.libsadapt.analyser.DormantWork;
+import org.libsadapt.analyser.OrderedRetraining;
+import org.libsadapt.analyser.Work;
 
-/** Runs DormantWork while the phone is charging and idle. Android holds a wake lock for it. */
+/**
+ * Runs DormantWork while the phone is charging and idle, and an OrderedRetraining at once. Android
+ * holds a wake lock for a job, and does not freeze its app.
+ */
 public final class RetrainingJob extends JobService {
-  private static final int ID = 1;
+  private static final int DORMANT = 1, ORDERED = 2;
 
-  private DormantWork running;
+  private final SparseArray<Work> running = new SparseArray<>();
 
   static void schedule(Context context) {
     JobScheduler scheduler = context.getSystemService(JobScheduler.class);
     // Scheduling it again would stop a run, and begin its period anew.
-    if (!scheduler.getAllPendingJobs().isEmpty())
-      return;
+    for (JobInfo pending : scheduler.getAllPendingJobs()) {
+      if (pending.getId() == DORMANT)
+        return;
+    }
     // It has no back-off, which Android refuses for an idle job.
-    JobInfo.Builder job = new JobInfo.Builder(ID, new ComponentName(context, RetrainingJob.class));
+    JobInfo.Builder job = builder(context, DORMANT);
     job.setRequiresCharging(true).setRequiresDeviceIdle(true).setPersisted(true);
     scheduler.schedule(job.setPeriodic(TimeUnit.HOURS.toMillis(1)).build());
   }
 
+  static void order(Context context) {
+    JobInfo job = builder(context, ORDERED).setOverrideDeadline(0).build();
+    context.getSystemService(JobScheduler.class).schedule(job);
+  }
+
+  private static JobInfo.Builder builder(Context context, int id) {
+    return new JobInfo.Builder(id, new ComponentName(context, RetrainingJob.class));
+  }
+
   @Override
   public boolean onStartJob(final JobParameters job) {
-    final DormantWork work = running = new DormantWork();
+    final AnalyserApplication app = (AnalyserApplication) getApplication();
+    final Work work = job.getJobId() == ORDERED ? new OrderedRetraining() : new DormantWork();
+    running.put(job.getJobId(), work);
     new Thread("retraining") {
       @Override
       public void run() {
         try {
-          work.run(((AnalyserApplication) getApplication()).analyser());
+          work.run(app.analyser());
         } catch (IOException | JSONException | InterruptedException | RuntimeException error) {
-          Log.w("libsadapt", "retraining is left for the next period", error);
+          app.journal().add("retraining is left for the next period: " + error);
         } finally {
           if (!work.isStopped())
             jobFinished(job, false);
@@ -50,9 +68,10 @@ public final class RetrainingJob extends JobService {
 
   @Override
   public boolean onStopJob(JobParameters job) {
-    if (running != null)
-      running.stop();
+    Work work = running.get(job.getJobId());
+    if (work != null)
+      work.stop();
     // A periodic job comes again of itself.
-    return false;
+    return job.getJobId() == ORDERED;
   }
 }

@@ -5,7 +5,9 @@ public enum Exported {
   /** One row for each spot, with its current answer. */
   ANSWERS,
   SHOTS,
-  SPECTRA;
+  SPECTRA,
+  /** It needs no runtime, and so is no Export. */
+  REPORT;
 
   public Export begin() {
     return this == SPECTRA ? new SpectraExport() : new TableExport(this == ANSWERS);

@@ -27,7 +27,8 @@ final class TableExport implements Export {
   public void write(Session session, OutputStream file) throws IOException, JSONException {
     JSONObject query = request("table").put("per_spot", perSpot);
     Reply page = session.fetch(query.put("after", 0));
-    file.write(page.fields.getString("heading").getBytes(UTF_8));
+    // Without a byte order mark, Excel takes UTF-8 for the computer's own encoding.
+    file.write(("\ufeff" + page.fields.getString("heading")).getBytes(UTF_8));
     query.put("until", page.fields.getLong("until"));
     while (page.data.length > 0) {
       file.write(page.data);

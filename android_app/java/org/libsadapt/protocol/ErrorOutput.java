@@ -4,32 +4,41 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.io.BufferedReader;
 import java.io.IOException;
-import java.io.InputStream;
 import java.io.InputStreamReader;
+import org.libsadapt.storage.Journal;
 
-/** Drains the runtime's standard error, which would block it once the pipe was full. */
+/** Takes the runtime's standard error and exit code to the journal, since Android would not. */
 final class ErrorOutput extends Thread {
   private static final String ERROR = "error: ";
   private static final int DYING_MILLISECONDS = 2000;
 
-  private final InputStream errors;
+  private final Process process;
+  private final Journal journal;
   private volatile String last = "";
 
-  ErrorOutput(InputStream errors) {
-    this.errors = errors;
+  ErrorOutput(Process process, Journal journal) {
+    this.process = process;
+    this.journal = journal;
     setDaemon(true);
     start();
   }
 
   @Override
   public void run() {
-    try (BufferedReader lines = new BufferedReader(new InputStreamReader(errors, UTF_8))) {
+    try (BufferedReader lines =
+             new BufferedReader(new InputStreamReader(process.getErrorStream(), UTF_8))) {
       for (String line; (line = lines.readLine()) != null;) {
+        journal.add("runtime: " + line);
         if (line.startsWith(ERROR) || !last.startsWith(ERROR))
           last = line;
       }
     } catch (IOException closed) {
       // The runtime was ended from this side, and has no more to say.
+    }
+    try {
+      journal.add("the runtime ended with code " + process.waitFor());
+    } catch (InterruptedException interrupted) {
+      Thread.currentThread().interrupt();
     }
   }
 

@@ -13,6 +13,7 @@ import java.util.List;
 import org.json.JSONArray;
 import org.json.JSONException;
 import org.json.JSONObject;
+import org.libsadapt.storage.Journal;
 
 /** A running runtime, and the requests to it. docs/formats.md describes the protocol. */
 public final class Session implements Closeable {
@@ -29,14 +30,14 @@ public final class Session implements Closeable {
   private final ErrorOutput errors;
   private byte[] axis;
 
-  public Session(List<String> command) throws IOException, JSONException {
+  public Session(List<String> command, Journal journal) throws IOException, JSONException {
     ProcessBuilder builder = new ProcessBuilder(command);
     // Android's variables for its own loader would mislead glibc's.
     builder.environment().clear();
     process = builder.start();
     replies = new DataInputStream(process.getInputStream());
     requests = process.getOutputStream();
-    errors = new ErrorOutput(process.getErrorStream());
+    errors = new ErrorOutput(process, journal);
     try {
       hello = ask(request("hello").put("protocol", PROTOCOL));
     } catch (IOException error) {

@@ -5,12 +5,13 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import java.io.ByteArrayInputStream;
 import java.io.File;
 import java.io.IOException;
+import java.util.Iterator;
 import org.json.JSONException;
 import org.json.JSONObject;
 
 /** The operator's choices. Each change is on storage at once. */
 public final class Settings {
-  private static final int FORMAT = 2;
+  private static final int FORMAT = 3;
 
   private final File path;
   private JSONObject fields = new JSONObject();
@@ -38,13 +39,32 @@ public final class Settings {
     return fields.optJSONObject(name);
   }
 
+  /** It must not be changed. */
+  public JSONObject all() {
+    return fields;
+  }
+
   public boolean isOn(String name) {
     return fields.optBoolean(name);
   }
 
   /** A null value removes the setting. */
   public void set(String name, Object value) throws IOException, JSONException {
-    JSONObject changed = new JSONObject(fields.toString()).put("format", FORMAT).put(name, value);
+    store(new JSONObject(fields.toString()).put(name, value));
+  }
+
+  /** Changes several, so that a kill leaves all of them changed or none. */
+  public void set(JSONObject values) throws IOException, JSONException {
+    JSONObject changed = new JSONObject(fields.toString());
+    for (Iterator<String> names = values.keys(); names.hasNext();) {
+      String name = names.next();
+      changed.put(name, values.get(name));
+    }
+    store(changed);
+  }
+
+  private void store(JSONObject changed) throws IOException, JSONException {
+    changed.put("format", FORMAT);
     Disk.replace(path, new ByteArrayInputStream(changed.toString().getBytes(UTF_8)));
     fields = changed;
   }
