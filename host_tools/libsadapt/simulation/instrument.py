@@ -9,10 +9,9 @@ from libsadapt.arrays import Doubles, Floats, Indices
 from libsadapt.lines.plasma import Emitter, Plasma
 from libsadapt.lines.table import lines
 from libsadapt.simulation.rocks import atomic_fractions
-from libsadapt.simulation.settings import NO_DRIFT, NO_FAULTS, Drift, Faults
+from libsadapt.simulation.settings import NO_DRIFT, NO_FAULTS, USUAL_MAKE, Drift, Faults, Make
 from libsadapt.spectra.axis import gaps
 
-RESOLUTION_CHANNELS = 3.0
 FULL_WIDTH_SIGMAS = 2.3548
 HIDDEN_DETECTORS = 3
 DETECTOR_PATTERN = (1.0, -1.0, 0.5, -0.5)
@@ -42,8 +41,9 @@ def _normal_noise(rng: np.random.Generator, count: int) -> Floats:
 class Instrument:
     """One spectrometer on the axis `wavelength`. `seed` draws its response and weak spots."""
 
-    def __init__(self, wavelength: Doubles, seed: int = 0) -> None:
-        rng = np.random.default_rng([seed, 1])
+    def __init__(self, wavelength: Doubles, seed: int = 0, make: Make = USUAL_MAKE) -> None:
+        rng = np.random.default_rng([seed if make.seed is None else make.seed, 1])
+        self._make = make
         axis, recorded = np.unique(wavelength, return_inverse=True)
         self._recorded = None if np.array_equal(axis, wavelength) else recorded
         self._axis = axis.astype(np.float32)
@@ -62,6 +62,10 @@ class Instrument:
         response = np.exp(-0.5 * (np.log(axis / 520) / 0.5) ** 2 + 0.1 * waves.sum(axis=1))
         # Instruments give their red detector more gain, for the lines of H, K, N and O.
         response *= 2.5 + 1.5 * np.tanh((axis - 680) / 90)
+        if make.seed is not None:
+            # Another grating, with another blaze, behind other optics.
+            slow, fast = (rng.uniform(0, 2 * np.pi) + axis / nm for nm in (90, 12))
+            response *= np.exp(0.5 * np.cos(slow) + 0.1 * np.cos(fast))
         self._response = response.astype(np.float32)
         phase = FRINGE_PATH_NM / axis + rng.random()
         self._fringe = np.cos(2 * np.pi * phase).astype(np.float32)
@@ -78,15 +82,16 @@ class Instrument:
         around = np.lib.stride_tricks.sliding_window_view(np.pad(np.diff(axis), 4, "reflect"), 7)
         self._step = np.median(around[nearest], axis=1).astype(np.float32)
         self._line_place = place[nearest].astype(np.float32)
+        self._line_error = make.axis_error * np.cos(1.5 * self._line_place + 0.8)
         self._line_sign = self._detector_sign[nearest]
         self._line_response = self._response[nearest]
-        self._exposure = self._choose_exposure(float(np.median(np.diff(axis))))
+        self._exposure = make.exposure * self._choose_exposure(float(np.median(np.diff(axis))))
 
     @staticmethod
     def _choose_exposure(step: float) -> float:
         # From every line, so that an axis with only weak lines does not magnify them.
         photons, width = Emitter(lines())(atomic_fractions(EXPOSURE_ROCK), Plasma())
-        return 2.5 * PEAK_COUNTS / float((photons / (width + RESOLUTION_CHANNELS * step)).max())
+        return 2.5 * PEAK_COUNTS / float((photons / (width + USUAL_MAKE.resolution * step)).max())
 
     def light(
         self,
@@ -98,12 +103,16 @@ class Instrument:
     ) -> Floats:
         """The counts to expect from [E] atomic fractions, on the rising axis, without noise."""
         photons, lorentz = self._emitter(abundance, plasma)
-        shift = drift.shift + drift.stretch * self._line_place
+        make = self._make
+        shift = drift.shift + drift.stretch * self._line_place + self._line_error
         shift += faults.detector_shift * self._line_sign
-        gauss = self._step * float(np.hypot(RESOLUTION_CHANNELS, FULL_WIDTH_SIGMAS * drift.blur))
+        gauss = self._step * float(np.hypot(make.resolution, FULL_WIDTH_SIGMAS * drift.blur))
         counts = self._draw(photons * (brightness * self._exposure), shift, gauss, lorentz)
-        counts += brightness * CONTINUUM_COUNTS * plasma.continuum(self._axis)
+        continuum = CONTINUUM_COUNTS * make.continuum * make.exposure
+        counts += brightness * continuum * plasma.continuum(self._axis)
         counts *= self._response
+        if make.stray_light:
+            counts += make.stray_light * (counts.mean() - counts)
         if drift.fouling:
             counts *= np.exp(-drift.fouling * self._blueness)
         if faults.detector_gain:

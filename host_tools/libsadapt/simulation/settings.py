@@ -1,7 +1,7 @@
 """What to simulate: a site, a survey of it, and what goes wrong along the way."""
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal, get_args
 
 import numpy as np
@@ -30,6 +30,31 @@ def _require(settings: object, **limits: tuple[float, float]) -> None:
             raise InputError(f"{name} is {value:,.10g}, but must be {allowed}")
 
 
+@dataclass(frozen=True)
+class Make:
+    """How one make of instrument is built. `Site.on_another_make` draws one.
+
+    Args:
+        resolution: a narrow line's full width at half its height, in channels.
+        axis_error: nm by which lines lie beside their wavelengths at most, bowed along the axis.
+        continuum: a factor on the plasma's continuum, which an earlier gate raises.
+        stray_light: the share of the light that is scattered evenly over the detector.
+        exposure: a factor on all the light.
+        seed: draws the response and the weak spots, in place of the site's seed.
+    """
+
+    resolution: float = 3.0
+    axis_error: float = 0.0
+    continuum: float = 1.0
+    stray_light: float = 0.0
+    exposure: float = 1.0
+    seed: int | None = None
+
+    def __post_init__(self) -> None:
+        _require(self, resolution=(1, 100), axis_error=(-5, 5), continuum=(0, 100))
+        _require(self, stray_light=(0, 1), exposure=(1e-3, 1e3), seed=(0, math.inf))
+
+
 @dataclass(frozen=True, eq=False)
 class Site:
     """The rocks of one place and the instrument that measures them.
@@ -38,11 +63,13 @@ class Site:
         wavelength: the instrument's axis in nm, in any order, with gaps and overlaps if need be.
         classes: how many kinds of rock there are.
         seed: draws the rocks' recipes, the instrument's response and where it will break.
+        make: how the instrument is built.
     """
 
     wavelength: Doubles = field(default_factory=even_axis)
     classes: int = 12
     seed: int = 0
+    make: Make = Make()
 
     def __post_init__(self) -> None:
         _require(self, classes=(1, 1000), seed=(0, math.inf))
@@ -52,6 +79,29 @@ class Site:
         if len(np.unique(axis)) < 16:
             raise InputError("the axis must have 16 different wavelengths or more")
         object.__setattr__(self, "wavelength", axis)
+
+    def on_another_make(self, seed: int = 0) -> "Site":
+        """The same rocks, under an instrument that shares only this one's range.
+
+        It has 20% fewer to 30% more channels, unevenly spaced. Its lines are 20 to 50% wider or
+        narrower, and up to two channels off. It has two to four times the continuum, stray light,
+        and an exposure and a response of its own.
+        """
+        rng = np.random.default_rng([self.seed, 6, seed])
+        low, high = float(self.wavelength.min()), float(self.wavelength.max())
+        density = rng.uniform(0.8, 1.3)
+        place = np.linspace(0, 1, round(density * len(self.wavelength)))
+        axis = low + (high - low) * (place + rng.uniform(-0.1, 0.1) * place * (1 - place))
+        wider = rng.uniform(1.2, 1.5) ** rng.choice((-1, 1))
+        make = Make(
+            resolution=max(self.make.resolution * density * wider, 1),
+            axis_error=min(rng.uniform(1, 2) * (high - low) / len(axis), 5) * rng.choice((-1, 1)),
+            continuum=rng.uniform(2, 4),
+            stray_light=rng.uniform(0.05, 0.15),
+            exposure=2 ** rng.uniform(-1, 1),
+            seed=int(rng.integers(2**31)),
+        )
+        return replace(self, wavelength=axis, make=make)
 
 
 @dataclass(frozen=True)
@@ -97,7 +147,7 @@ class Drift:
         dark: counts added to every channel.
         fractionation: how far the plasma's make-up strays from the rock's, as in a deepening
             crater: the standard deviation of the log of each element's share. Each class strays
-            its own way, so no calibration of the instrument undoes it.
+            its own way, so no drift correction undoes it.
     """
 
     shift: float = 0.0
@@ -160,6 +210,7 @@ class Faults:
         return cls(**{key: size for key, size in sizes if size != getattr(NO_FAULTS, key)})
 
 
+USUAL_MAKE = Make()
 NO_DRIFT = Drift()
 NO_FAULTS = Faults()
 FIELD_DRIFT = Drift(shift=0.15, stretch=0.07, fouling=1.0, cooling=0.05, blur=0.8, noise=1.5)

@@ -113,7 +113,7 @@ def simulate(
     order = np.arange(survey.spectra) // survey.shots
     if not (survey.bursts or survey.spots):
         order = np.random.default_rng([site.seed, 3, survey.seed]).permutation(order)
-    instrument = Instrument(site.wavelength, site.seed)
+    instrument = Instrument(site.wavelength, site.seed, site.make)
     return Spectra(
         _Shots(site, survey, drift, faults, instrument, samples, order),
         site.wavelength,
