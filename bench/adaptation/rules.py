@@ -107,7 +107,7 @@ RULES = (
     Rule("drift scores", MONITOR, "std::min(score(0), score(1))", "0.f", "dirty window"),
     Rule("allowance for noise", MONITOR, "kChance * std::sqrt(spread)", "0 * spread", "drift"),
     Rule("strangers", MONITOR, "rise_.told || instrument_explains()", "true", "strangers"),
-    Rule("quick fit", MONITOR, "verdict->drift.has_value()", "false", "large shift"),
+    Rule("quick fit", MONITOR, "judge_at_once(fit).transfer.has_value()", "false", "large shift"),
     Rule("quick look at pixels", MONITOR, "pixels_.suspects_damage()", "false", "stuck"),
     Rule("odd sample has left", MONITOR, "newest < 1", "false", "odd sample"),
     Rule(
@@ -120,7 +120,7 @@ RULES = (
         "true",
         "slightly dirty window",
     ),
-    Rule("second look", MONITOR, "second_look && !correction_.drift.none()", "false", "drift"),
+    Rule("second look", MONITOR, "second_look && drifted()", "false", "drift"),
     Rule(
         "weight by light",
         MISFIT,
@@ -129,7 +129,7 @@ RULES = (
         "misfires",
     ),
     Rule("weight of groups", MISFIT, "kRise * median(weights)", "0.f", "strangers under drift"),
-    Rule("alignment", FIT, "alignment.shift", "Floats(bins)", "large shift"),
+    Rule("alignment", FIT, "align(reference_, root)", "Alignment{Floats(bins), {}}", "large shift"),
     Rule("dark guess", FIT, "quantile(counts, kFloor) - share * level", "0.f", "dark level"),
     Rule("robust weights", FIT, "w / kOutlier", "0.f", "detectors"),
     Rule("borders and fringes", FIT, "terms_.terms.size() >= kMostTerms", "true", "fringes"),

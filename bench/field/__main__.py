@@ -8,6 +8,8 @@ from bench.field import checks, measured, simulated
 
 PARTS = {
     "simulated": simulated.run,
+    "obsidians": another_instrument.run_measured,
+    "makes": another_instrument.run_simulated,
     "alloys": measured.standardize_alloys,
     "checks": checks.check_alloys,
     "steady": checks.check_simulated,

@@ -36,14 +36,14 @@ class Job {
 
 enum class Scope {
   // Between two answers, because the adapter asked. Later spectra wait for it.
-  kCalibration,
+  kDrift,
   // At the end of a chunk, when dormant, or when ordered.
   kEverything,
-  // A label has gone. Propose a generation that owes nothing to it, with the same calibration.
+  // A label has gone. Propose a generation that owes nothing to it, with the same transfer.
   kUnlearn,
 };
 
-// The spectra whose class the user has given, each under the calibration of its own time.
+// The spectra whose class the user has given, each under the transfer of its own time.
 class LabelledSpectra {
  public:
   struct Rows {
@@ -93,7 +93,7 @@ class Adapter {
   virtual DriftAlarm alarm() const { return {}; }
 
   // Asked after each answer. It must be false once a job has run.
-  virtual bool wants_calibration() const { return false; }
+  virtual bool wants_correction() const { return false; }
 
   virtual std::unique_ptr<Job> start(const Generation& current, Scope scope, uint64_t seed) = 0;
 

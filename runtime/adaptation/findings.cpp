@@ -36,7 +36,7 @@ const std::map<std::string_view, const char*> kWording = {
     {"fit-no-better", "no new drift correction: it fits little better" MISFIT},
     // The correction in force, which a decision's `drift` words. The shift in nm at the blue end,
     // on average and at the red end; the blue response's relative change against the red's; the
-    // blur; the dark level in counts; the fringes' depth; and the number of broken channels.
+    // width; the dark level in counts; the fringes' depth; and the number of broken channels.
     {"instrument", ""},
     {"novelty-limit", "novelty's limit follows most classes, from %.2f to %.2f"},
     {"nothing-new", "nothing new to correct"},

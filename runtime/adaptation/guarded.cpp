@@ -46,9 +46,7 @@ class Guarded : public Adapter {
   size_t ustm() const override { return learner_ ? learner_->ustm() : 0; }
   bool learns_labels() const override { return true; }
   DriftAlarm alarm() const override { return monitor_.alarm(); }
-  bool wants_calibration() const override {
-    return others_due() || (contents_ && contents_->due());
-  }
+  bool wants_correction() const override { return others_due() || (contents_ && contents_->due()); }
 
   void weigh(const Generation& current, Answer& answer) override {
     if (learner_ && std::isnan(answer.evidence.added)) {
@@ -67,7 +65,7 @@ class Guarded : public Adapter {
   }
 
   void follow(const Generation& current) override {
-    monitor_.follow(current.calibration);
+    monitor_.follow(current);
     if (learner_) learner_->follow(current);
     if (contents_) contents_->follow(current);
   }
@@ -102,12 +100,12 @@ class Guarded::Adaptation : public Job {
       : owner_(owner), monitor_(owner.monitor_), candidate_(current), scope_(scope), seed_(seed) {
     if (scope == Scope::kUnlearn) return;
     // The other parts keep their own pace when only the contents have asked.
-    if (scope == Scope::kCalibration && !owner.others_due()) {
+    if (scope == Scope::kDrift && !owner.others_due()) {
       planned_ = true;
       return;
     }
     std::optional<DriftEvidence> evidence = monitor_.take_evidence(scope == Scope::kEverything);
-    if (!(monitor_.damage() == current.calibration.damage)) {
+    if (!(monitor_.damage() == current.transfer.damage)) {
       mask();
     } else if (evidence) {
       if (evidence->sudden()) onset_ = monitor_.onset();
@@ -119,7 +117,7 @@ class Guarded::Adaptation : public Job {
     if (fit_) {
       if (auto verdict = advance_to_verdict(*fit_, owner_.settings_.guards)) take(*verdict);
     } else if (!std::exchange(planned_, true)) {
-      differs_ = recalibrated_ ? !candidate_.calibration.none() : monitor_.differs();
+      differs_ = corrected_ ? corrects() : monitor_.differs();
       if (owner_.learner_) plan(*owner_.learner_);
     } else if (!retraining_) {
       return proposal();
@@ -135,30 +133,32 @@ class Guarded::Adaptation : public Job {
  private:
   void note(Finding finding) { findings_.push_back(std::move(finding)); }
 
+  bool corrects() const { return candidate_.drifted() || !candidate_.transfer.damage.none(); }
+
   void mask() {
-    const Damage before = std::exchange(candidate_.calibration.damage, monitor_.damage());
-    const Damage& now = candidate_.calibration.damage;
+    const Damage before = std::exchange(candidate_.transfer.damage, monitor_.damage());
+    const Damage& now = candidate_.transfer.damage;
     if (now.broken != before.broken) {
       note({"channels-masked", {double(now.broken.size()), double(before.broken.size())}});
     }
     if (now.clips != before.clips) note({now.clips ? "clipping-began" : "clipping-ended"});
     onset_ = monitor_.onset();
-    recalibrate();
+    change_transfer();
   }
 
   void take(const DriftVerdict& verdict) {
     monitor_.settle(fit_->evidence().sudden(), verdict);
     fit_.reset();
     note(verdict.finding);
-    if (!verdict.drift) return;
-    candidate_.calibration.drift = *verdict.drift;
-    recalibrate();
+    if (!verdict.transfer) return;
+    candidate_.transfer = *verdict.transfer;
+    change_transfer();
   }
 
-  void recalibrate() {
-    changed_ = recalibrated_ = true;
-    candidate_.drift = describe(owner_.reference_, candidate_.calibration);
-    if (owner_.contents_) owner_.contents_->recalibrated(onset_);
+  void change_transfer() {
+    changed_ = corrected_ = true;
+    candidate_.drift = describe(owner_.reference_, candidate_);
+    if (owner_.contents_) owner_.contents_->transfer_changed(onset_);
     if (!owner_.learner_) return;
     owner_.learner_->unsettle();
     if (onset_) owner_.learner_->classes().forget_since(*onset_);
@@ -193,9 +193,9 @@ class Guarded::Adaptation : public Job {
     if (findings_.empty()) {
       note({!differs_ ? "too-few-spectra" : *differs_ ? "nothing-new" : "no-drift"});
     }
-    if (!candidate_.calibration.none()) note(instrument_finding(candidate_.calibration));
+    if (corrects()) note(instrument_finding(candidate_));
     if (!changed_) return {std::nullopt, findings_};
-    return {std::move(candidate_), findings_, recalibrated_ ? onset_ : std::nullopt};
+    return {std::move(candidate_), findings_, corrected_ ? onset_ : std::nullopt};
   }
 
   Guarded& owner_;
@@ -203,7 +203,7 @@ class Guarded::Adaptation : public Job {
   Generation candidate_;
   const Scope scope_;
   const uint64_t seed_;
-  bool changed_ = false, recalibrated_ = false, planned_ = false;
+  bool changed_ = false, corrected_ = false, planned_ = false;
   std::optional<bool> differs_;
   std::optional<int64_t> onset_;
   Findings findings_;
@@ -219,7 +219,7 @@ std::unique_ptr<Job> Guarded::start(const Generation& current, Scope scope, uint
 
 std::unique_ptr<Adapter> make_guarded(Model& model, size_t ustm, LabelledSpectra& labelled) {
   require(model.bundle().has("reference"),
-          "--adapt guarded needs a reference to calibrate against, and this model has none");
+          "--adapt guarded needs a reference to measure drift against, and this model has none");
   return std::make_unique<Guarded>(model, ustm ? ustm : kDefaultUstm, labelled);
 }
 

@@ -1,4 +1,4 @@
-// `--adapt guarded`: notice, calibrate, retrain, and keep only what the evidence supports.
+// `--adapt guarded`: notice, correct, retrain, and keep only what the evidence supports.
 #pragma once
 
 #include <memory>

@@ -6,7 +6,7 @@
 namespace libsadapt {
 
 struct GuardedSettings {
-  bool masks, calibrates, retrains, guards, tracks, strangers, balances;
+  bool masks, corrects, retrains, guards, tracks, strangers, balances;
   size_t steps;
   float rate, confidence, noise;
   // The classifier's: the median squared distance of unseen shots from their class, in scatters.

@@ -90,7 +90,7 @@ void carry_facts(Upgrade& upgrade, std::vector<OldModel>& models, Model& model) 
     for (OldModel& old : models) name_labels_of_format_1(upgrade, old, model);
     for (const OldModel& old : models) carry_labels(upgrade, old, last);
     carry_retractions(upgrade);
-    carry_generations(upgrade, last);
+    carry_generations(upgrade, last, model);
     carry_checks(upgrade, last);
     log_decisions(upgrade, last);
     database.set("held", last.journal.held);

@@ -9,6 +9,8 @@
 #include "base/record.h"
 #include "base/xxh64.h"
 #include "migrate/old_log.h"
+#include "migrate/old_transfer.h"
+#include "model/model.h"
 
 namespace libsadapt {
 namespace {
@@ -23,18 +25,22 @@ struct OldGeneration {
   std::map<int64_t, Json> standardizations;
 };
 
-// Every stored generation, or part of one, comes through here.
-OldGeneration read_generation(const std::string& path) {
-  const Record record = read_record(path);
+// Every stored generation, or part of one, comes through here. Only its own model can convert it.
+// Under any other, there is no `reference` and it gets no record, since it is about to be dropped.
+OldGeneration read_generation(const std::string& path, const Reference* reference) {
+  Record record = read_record(path);
   const Json fields = parse_object(record.fields);
-  OldGeneration old{
-      integer(fields, "generation", 0, kLargestOldNumber), encode_record(record), "", {}};
+  OldGeneration old{integer(fields, "generation", 0, kLargestOldNumber), "", "", {}};
   Record correction;
   for (const auto& [name, values] : record.arrays) {
     const bool of_classes = name == "weights" || name.rfind("added_", 0) == 0;
     if (!values.empty() && !of_classes) correction.arrays[name] = values;
   }
   if (!correction.arrays.empty()) old.correction = xxh64(encode_record(correction));
+  if (reference) {
+    upgrade_transfer(*reference, record);
+    old.record = encode_record(record);
+  }
   if (!fields.contains("standardizations")) return old;
   for (const std::string& stored : texts(fields, "standardizations")) {
     const Json entry = parse_object(stored);
@@ -44,9 +50,10 @@ OldGeneration read_generation(const std::string& path) {
   return old;
 }
 
-std::optional<OldGeneration> read_or_keep(Upgrade& upgrade, const std::string& path) {
+std::optional<OldGeneration> read_or_keep(Upgrade& upgrade, const std::string& path,
+                                          const Reference* reference) {
   try {
-    return read_generation(path);
+    return read_generation(path, reference);
   } catch (const Error& error) {
     upgrade.keep(path, std::string("a generation was passed over: ") + error.what());
     return std::nullopt;
@@ -55,11 +62,12 @@ std::optional<OldGeneration> read_or_keep(Upgrade& upgrade, const std::string& p
 
 class GenerationTable {
  public:
-  GenerationTable(Upgrade& upgrade, const OldModel& old) : upgrade_(upgrade), old_(old) {}
+  GenerationTable(Upgrade& upgrade, const OldModel& old, const Reference* reference)
+      : upgrade_(upgrade), old_(old), reference_(reference) {}
 
   void read() {
     for (const auto& [number, path] : old_.generations) {
-      std::optional<OldGeneration> generation = read_or_keep(upgrade_, path);
+      std::optional<OldGeneration> generation = read_or_keep(upgrade_, path, reference_);
       if (generation && generation->number == number) kept_[number] = std::move(*generation);
     }
     for (int64_t number : old_.journal.lineage) {
@@ -80,7 +88,7 @@ class GenerationTable {
     for (const auto& [id, entry] : entries) {
       const std::string path = old_.record("unstandardized-" + numbered(id));
       std::optional<int64_t> basis;
-      if (auto replaced = exists(path) ? read_or_keep(upgrade_, path) : std::nullopt) {
+      if (auto replaced = exists(path) ? read_or_keep(upgrade_, path, reference_) : std::nullopt) {
         basis = replaced->number;
         if (*basis > 0) kept_.emplace(*basis, std::move(*replaced));
       }
@@ -138,37 +146,40 @@ class GenerationTable {
 
   Upgrade& upgrade_;
   const OldModel& old_;
+  const Reference* reference_;
   std::map<int64_t, OldGeneration> kept_;
   std::vector<int64_t> lineage_;
 };
 
-void carry_timeline(Upgrade& upgrade, const OldModel& old, int64_t in_force) {
+void carry_timeline(Upgrade& upgrade, const OldModel& old, int64_t in_force,
+                    const Reference* reference) {
   constexpr char kInsert[] =
-      "INSERT INTO timeline (first_shot, generation, unit, record) VALUES (?, ?, ?, ?)";
+      "INSERT INTO timeline (first_shot, generation, record) VALUES (?, ?, ?)";
   Database& database = upgrade.database;
   if (old.journal.version == 0 && in_force > 0) {
     // Format 1 had no timeline, and no shots from before the correction in force.
-    const OldGeneration generation = read_generation(old.generations.at(in_force));
-    database.write(kInsert, 0, in_force, "", Blob{generation.record});
+    const OldGeneration generation = read_generation(old.generations.at(in_force), reference);
+    database.write(kInsert, 0, in_force, Blob{generation.record});
   }
   for (const OldSpan& span : old.journal.timeline) {
     if (span.generation == 0) {
-      database.write(kInsert, span.first_shot, 0, span.unit, std::nullopt);
-    } else if (const auto stored =
-                   read_or_keep(upgrade, old.record("calibration-" + numbered(span.generation)))) {
-      database.write(kInsert, span.first_shot, span.generation, span.unit, Blob{stored->record});
+      database.write(kInsert, span.first_shot, 0, std::nullopt);
+    } else if (const auto stored = read_or_keep(
+                   upgrade, old.record("calibration-" + numbered(span.generation)), reference)) {
+      database.write(kInsert, span.first_shot, span.generation, Blob{stored->record});
     }
   }
 }
 
 }  // namespace
 
-void carry_generations(Upgrade& upgrade, const OldModel& old) {
-  GenerationTable table(upgrade, old);
+void carry_generations(Upgrade& upgrade, const OldModel& old, const Model& starting) {
+  const Reference* reference = old.id == starting.bundle().id() ? &starting.reference() : nullptr;
+  GenerationTable table(upgrade, old, reference);
   table.read();
   table.write_standardizations();
   table.write_generations();
-  carry_timeline(upgrade, old, table.in_force());
+  carry_timeline(upgrade, old, table.in_force(), reference);
   upgrade.database.set("model", old.id);
   upgrade.database.set("generation", table.in_force());
   upgrade.database.set("newest", old.journal.newest);

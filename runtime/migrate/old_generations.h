@@ -5,8 +5,10 @@
 
 namespace libsadapt {
 
+class Model;
+
 // Its generations, its timeline, and the standardizations that those generations have.
-void carry_generations(Upgrade& upgrade, const OldModel& old);
+void carry_generations(Upgrade& upgrade, const OldModel& old, const Model& starting);
 
 // After those: makes facts of the log's checks.
 void carry_checks(Upgrade& upgrade, const OldModel& last_used);

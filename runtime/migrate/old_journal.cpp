@@ -12,7 +12,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(OldShot, hash, number, time)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(OldLabel, id, label, time, source, answers, shots,
                                                 first_row, rows, given_after, learnt_by)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(OldRange, first, last)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(OldSpan, first_shot, generation, unit)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(OldSpan, first_shot, generation)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(OldJournal, version, newest, lineage, held, labels,
                                                 mislabelled, timeline, decisions, check, entries,
                                                 device)

@@ -34,7 +34,6 @@ struct OldRange {
 
 struct OldSpan {
   int64_t first_shot = 0, generation = 0;
-  std::string unit;
 };
 
 struct OldJournal {

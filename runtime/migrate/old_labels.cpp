@@ -92,7 +92,7 @@ void carry_labelled_shots(Upgrade& upgrade, const OldModel& old) {
       const Shot shot = spectrum ? spectrum->shot.shot : Shot{-1, false};
       if (spectrum) facts.keep_spectrum(spectrum->shot);
       database.write(
-          "INSERT INTO fact_shots (fact, hash, number, time, position, saturated) "
+          "INSERT INTO fact_shots (fact, hash, number, as_of, position, saturated) "
           "VALUES (?, ?, ?, ?, ?, ?)",
           label.id, hash, labelled.number, labelled.time, shot.position, shot.saturated);
       upgrade.carried.push_back(path);
@@ -165,7 +165,7 @@ void carry_retractions(Upgrade& upgrade) {
       FROM entries r, json_each(r.entry, '$.labels') taken, entries l
       WHERE r.kind = 'retraction' AND l.id = taken.value AND l.kind = 'label')");
   database.write(R"(
-      INSERT INTO fact_shots (fact, hash, number, time)
+      INSERT INTO fact_shots (fact, hash, number, as_of)
       SELECT f.id, hash.value, 0, 0 FROM facts f, entries l, json_each(l.entry, '$.hashes') hash
       WHERE f.retracted AND l.id = f.id AND hash.type = 'text')");
 }

@@ -34,7 +34,7 @@ struct Answer {
 
   Evidence evidence;
 
-  // The stages on the way. `binned` is repaired and standardized, but not corrected.
+  // The stages on the way. `binned` is repaired, but otherwise as recorded.
   Floats binned, prepared, features, probabilities;
   // Where the classes are grades: what the contents were read from, and `oxides` before the
   // contents' drift was taken out.

@@ -10,7 +10,7 @@ void transfer(Generation& generation, PartRecord record) {
   record("generation", generation.number);
   record("drift", generation.drift);
   generation.classifier.transfer(record);
-  generation.calibration.transfer(record);
+  generation.transfer.store(record);
   generation.novelty.transfer(record);
   generation.standardization.transfer(record);
   generation.added.transfer(record);

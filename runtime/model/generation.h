@@ -10,21 +10,24 @@
 #include "model/content_drift.h"
 #include "model/novelty.h"
 #include "model/standardization.h"
-#include "spectrum/calibration.h"
+#include "spectrum/transfer.h"
 
 namespace libsadapt {
 
-// A part for each thing that is learnt. Each saves itself, with `transfer(PartRecord&)`.
+// A part for each thing that is learnt. Each saves itself to a `PartRecord`.
 struct Generation {
   int64_t number = 0;
   LearntClassifier classifier;
-  Calibration calibration;
+  // The one in force: what standards showed of the instrument, and its drift since.
+  Transfer transfer;
   NoveltyLimit novelty;
   Standardization standardization;
   AddedClasses added;
   ContentDrift content_drift;
-  // The calibration in physical terms, for the operator.
+  // That drift in physical terms, for the operator.
   std::string drift;
+
+  bool drifted() const { return !transfer.same_fit(standardization.instrument); }
 };
 
 Record to_record(Generation generation);

@@ -6,7 +6,6 @@
 
 #include "base/error.h"
 #include "base/json.h"
-#include "base/lanes.h"
 #include "model/qualify.h"
 #include "spectrum/channel_faults.h"
 
@@ -24,16 +23,19 @@ Reference load_reference(const Bundle& bundle, Binning binning) {
   const Json& settings = bundle.settings("reference");
   const size_t bins = binning.bins(), channels = binning.channels();
   const size_t rank = integer(settings, "rank", 1, kLargestRank);
-  return {std::move(binning),
-          rank,
-          bundle.floats("reference_mean.f32", bins),
-          bundle.floats("reference_tolerance.f32", bins),
-          bundle.floats("reference_basis.f32", rank * bins),
-          bundle.floats("reference_spread.f32", rank),
-          number(settings, "sample_misfit"),
-          bundle.floats("channel_mean.f32", channels),
-          bundle.floats("channel_spread.f32", channels),
-          member(settings, "ceiling").is_null() ? INFINITY : number(settings, "ceiling")};
+  Reference reference{
+      std::move(binning),
+      rank,
+      bundle.floats("reference_mean.f32", bins),
+      bundle.floats("reference_tolerance.f32", bins),
+      bundle.floats("reference_basis.f32", rank * bins),
+      bundle.floats("reference_spread.f32", rank),
+      number(settings, "sample_misfit"),
+      bundle.floats("channel_mean.f32", channels),
+      bundle.floats("channel_spread.f32", channels),
+      member(settings, "ceiling").is_null() ? INFINITY : number(settings, "ceiling")};
+  reference.measure_variance();
+  return reference;
 }
 
 }  // namespace
@@ -73,23 +75,24 @@ ActiveGeneration Model::activate(Generation generation) {
   require(labelled.empty() ||
               (classifier_ && labelled.size() == classifier_->classes().size() * kFeatures),
           "its labels' places do not fit the model");
-  require(reference_.rank > 0 || generation.calibration.none(),
-          "it is calibrated, and the model has no reference");
   require(generation.novelty.limit >= 1 && std::isfinite(generation.novelty.limit),
           "its limit of novelty is out of range");
   require(
       generation.content_drift.widening >= 1 && std::isfinite(generation.content_drift.widening),
       "its widening is out of range");
   if (trained_) trained_->validate(generation.content_drift);
-  Corrector corrector(reference_, generation.calibration);
+  Corrector corrector(reference_, generation.transfer);
   corrector.tabulate();
-  generation.standardization.validate(front_end_.bins(), oxides_.size());
-  Standardizer standardizer(reference_.binning, generation.standardization.unit);
+  generation.standardization.validate(oxides_.size());
+  if (generation.standardization.instrument.fitted()) {
+    // Throws unless it fits.
+    Corrector(reference_, generation.standardization.instrument);
+  }
   std::vector<std::string> classes;
   if (classifier_) classes = classifier_->classes();
   generation.added.validate(front_end_.bins());
   classes.insert(classes.end(), generation.added.names.begin(), generation.added.names.end());
-  return {std::move(generation), std::move(corrector), std::move(standardizer), std::move(classes)};
+  return {std::move(generation), std::move(corrector), std::move(classes)};
 }
 
 Status Model::bin(const float* channels, const Corrector& corrector, Answer& answer) {
@@ -122,8 +125,7 @@ void Model::interpret(const ActiveGeneration& active, Answer& answer) {
   }
 
   const Standardization& standardization = generation.standardization;
-  active.standardizer.apply(answer.binned);
-  correct(active.corrector, answer);
+  active.corrector.bring_home(answer.binned, answer.clipped, answer.prepared);
   front_end_.normalise(answer.prepared.data());
   answer.label = -1;
   if (classifier_) classify(generation, answer);
@@ -147,16 +149,6 @@ void Model::interpret(const ActiveGeneration& active, Answer& answer) {
   qualify(*this, generation, answer);
 }
 
-Floats Model::brought_home(const ActiveGeneration& active, const Floats& binned) {
-  Answer answer;
-  active.standardizer.apply(answer.binned = binned);
-  correct(active.corrector, answer);
-  const auto light = [](const Floats& all) { return std::reduce(all.begin(), all.end()); };
-  const float scale = light(answer.binned) / light(answer.prepared);
-  for (float& value : answer.prepared) value *= scale;
-  return answer.prepared;
-}
-
 void Model::classify(const Generation& generation, Answer& answer) {
   Floats& votes = answer.evidence.votes;
   votes.resize(classifier_->classes().size());
@@ -171,19 +163,6 @@ void Model::classify(const Generation& generation, Answer& answer) {
   const float learnt = generation.classifier.noise;
   answer.evidence.noise =
       geometry.knows(answer.label) ? geometry.excess_noise(features, answer.label, learnt) : 0;
-}
-
-void Model::correct(const Corrector& corrector, Answer& answer) {
-  if (!corrector.changes_bins() && answer.clipped.empty()) {
-    answer.prepared = answer.binned;
-    return;
-  }
-  const size_t bins = front_end_.bins();
-  answer.prepared.resize(bins);
-  take_root(answer.binned.data(), answer.prepared, corrector.dark());
-  corrector.apply(answer.prepared, answer.clipped);
-  float* values = answer.prepared.data();
-  map_lanes(values, bins, [](auto root) { return root * positive(root); }, values);
 }
 
 }  // namespace libsadapt

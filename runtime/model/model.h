@@ -20,7 +20,6 @@ namespace libsadapt {
 struct ActiveGeneration {
   Generation generation;
   Corrector corrector;
-  Standardizer standardizer;
   // The trained classes, and then the added ones.
   std::vector<std::string> classes;
 };
@@ -59,15 +58,10 @@ class Model {
   // The rest of that, for an answer that `bin` has begun.
   void interpret(const ActiveGeneration& active, Answer& answer);
 
-  // A binned spectrum as the trained instrument would have recorded it, in counts.
-  Floats brought_home(const ActiveGeneration& active, const Floats& binned);
-
   // From `prepared` to the label and the votes. The model must have a classifier.
   void classify(const Generation& generation, Answer& answer);
 
  private:
-  void correct(const Corrector& corrector, Answer& answer);
-
   Bundle bundle_;
   FrontEnd front_end_;
   Reference reference_;

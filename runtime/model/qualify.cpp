@@ -114,9 +114,7 @@ void qualify(const Model& model, const Generation& generation, Answer& answer) {
   answer.novel = model.novelty().has_density() && !(answer.novelty <= 1);
   warn(kWarnNovel, answer.novel);
 
-  const bool corrected =
-      !generation.calibration.drift.none() || !generation.standardization.unit.none();
-  answer.drift_score = evidence.drift / (corrected ? kFittedDriftLimit : 1);
+  answer.drift_score = evidence.drift / (generation.transfer.fitted() ? kFittedDriftLimit : 1);
   warn(kWarnDrifting, evidence.alarm || shows_drift(model, generation, answer));
 
   if (model.classifier()) {

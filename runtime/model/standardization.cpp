@@ -14,18 +14,12 @@ float ContentCorrection::corrected(size_t analyte, float content) const {
   return root < 0 ? 0 : root * root;
 }
 
-void Standardization::validate(size_t bins, size_t analytes) const {
+void Standardization::validate(size_t analytes) const {
   const auto one_each = [&](const Floats& values) {
     return values.size() == (contents.none() ? 0 : analytes) &&
            std::all_of(values.begin(), values.end(), [](float x) { return std::isfinite(x); });
   };
-  const auto whole = [&](const Anchors& set) {
-    const size_t standards = set.spectra.size() / bins;
-    return set.spectra.size() == standards * bins && set.wanted.size() == standards * analytes &&
-           set.deviation.size() == standards * analytes;
-  };
-  require(one_each(contents.offset) && one_each(contents.slope) &&
-              std::all_of(anchors.begin(), anchors.end(), whole) && widening >= 1 &&
+  require(one_each(contents.offset) && one_each(contents.slope) && widening >= 1 &&
               novelty_allowance >= 1,
           "its standardization does not fit the model");
 }
@@ -52,23 +46,9 @@ void Standardization::correct_contents(const std::vector<std::string>& analytes,
 }
 
 void Standardization::transfer(PartRecord& record) {
-  record("unit_shift", unit.shift);
-  record("unit_blur", unit.blur);
-  record("unit_gain", unit.gain);
-  record("unit_dark", unit.dark);
+  instrument.store(record, "standardized_");
   record("content_offset", contents.offset);
   record("content_slope", contents.slope);
-  int64_t sets = anchors.size();
-  record("anchor_sets", sets);
-  require(sets >= 0 && size_t(sets) <= contents.offset.size(), "it has too many anchors");
-  anchors.resize(sets);
-  for (size_t k = 0; k < anchors.size(); ++k) {
-    const std::string prefix = "anchor_" + std::to_string(k);
-    record(prefix + "_spectra", anchors[k].spectra);
-    record(prefix + "_wanted", anchors[k].wanted);
-    record(prefix + "_deviation", anchors[k].deviation);
-    record(prefix + "_misfit", anchors[k].misfit);
-  }
   record("standardized_widening", widening);
   record("standardized_novelty", novelty_allowance);
 }

@@ -1,22 +1,19 @@
 #include "service/learnt_parts.h"
 
-#include "adaptation/standards/content_fit.h"
 #include "base/names.h"
 
 namespace libsadapt {
 
-void refit_parts(Model& model, Learnt& learnt, Scope scope, Proposal& proposal) {
+void refit_parts(Learnt& learnt, Scope scope, Proposal& proposal) {
   const Generation& current = learnt.generation();
   std::optional<Generation>& candidate = proposal.generation;
   if (scope == Scope::kUnlearn && !candidate) {
     candidate.emplace(current).classifier = learnt.initial().generation.classifier;
   }
 
-  // The contents' correction follows a new drift correction.
   if (candidate) {
     candidate->standardization = current.standardization;
     candidate->added = current.added;
-    refit_contents(model, *candidate);
   }
 
   // The added classes follow the labels.

@@ -6,6 +6,6 @@
 namespace libsadapt {
 
 // Completes what an adapter has proposed. An unlearning always gets a generation.
-void refit_parts(Model& model, Learnt& learnt, Scope scope, Proposal& proposal);
+void refit_parts(Learnt& learnt, Scope scope, Proposal& proposal);
 
 }  // namespace libsadapt

@@ -86,14 +86,14 @@ void Pipeline::give(const RecordedShot& shot, const Tally* tally, Json entry,
 }
 
 void Pipeline::accept(Generation candidate, Provenance inherits, std::optional<int64_t> since) {
-  const bool new_unit =
-      !(candidate.standardization.unit == learnt_.generation().standardization.unit);
+  const bool standardized = !candidate.standardization.instrument.same_fit(
+      learnt_.generation().standardization.instrument);
   checkpoint_with_commit();
   learnt_.accept(std::move(candidate), std::move(inherits), since);
   // The open spot's shots so far were read under the drift.
   if (since) spot_.forget_contents();
   // What USTM holds is of the instrument as it was read before.
-  if (new_unit) return renew_adapter();
+  if (standardized) return renew_adapter();
   if (adapter_) adapter_->follow(learnt_.generation());
 }
 

@@ -39,7 +39,7 @@ bool Scheduler::has_news() const {
 
 void Scheduler::correct_drift_if_due(const Listener& listener) {
   const auto due = [&] {
-    return pipeline_.adapter() && pipeline_.adapter()->wants_calibration() && !held();
+    return pipeline_.adapter() && pipeline_.adapter()->wants_correction() && !held();
   };
   const auto decided = [&](const Json& decision) {
     if (listener.decided) listener.decided(decision);
@@ -49,7 +49,7 @@ void Scheduler::correct_drift_if_due(const Listener& listener) {
   pipeline_.commit();
   if (pipeline_.job) decided(finish());
   if (!due()) return;
-  begin(Scope::kCalibration);
+  begin(Scope::kDrift);
   decided(finish());
 }
 
@@ -124,7 +124,7 @@ Json Scheduler::settle(Pipeline::Checkpointing checkpointing) {
 Json Scheduler::decide(Proposal proposal) {
   pipeline_.job.reset();
   pipeline_.checkpoint_with_commit();
-  refit_parts(model_, learnt_, scope_, proposal);
+  refit_parts(learnt_, scope_, proposal);
 
   Provenance provenance = learnt_.provenance();
   if (scope_ == Scope::kUnlearn) {
@@ -136,7 +136,7 @@ Json Scheduler::decide(Proposal proposal) {
     }
     provenance.facts = std::move(standardizations);
   }
-  if (scope_ != Scope::kCalibration && pipeline_.learns_labels()) {
+  if (scope_ != Scope::kDrift && pipeline_.learns_labels()) {
     for (const Fact& label : store_.facts.labels()) provenance.learnt.insert(label.id);
   }
   const bool accepted = proposal.generation.has_value();

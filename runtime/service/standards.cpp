@@ -73,8 +73,6 @@ Standards::Read Standards::read(int64_t fact, const Json& listed, bool to_standa
       standard.shots += answer.status != Status::kDust;
       if (!trainable(answer.status)) return;
       reading.add(answer);
-      // The answer's own has been standardized already.
-      model_.bin(shot.channels(model_.front_end()), learnt_.active().corrector, answer);
       standard.add(answer.binned);
       if (to_standardize && standard.binned.size() < kMostShotsToStandardize) {
         standard.binned.push_back(answer.binned);
@@ -116,7 +114,7 @@ Json Standards::check(const Json& listed, const std::vector<Tolerance>& toleranc
   for (size_t s = 0; s < all.standards.size() && flag(entry, "passed"); ++s) {
     Standard& standard = all.standards[s];
     if (standard.known() || !flag(entry["standards"][s], "confirmed")) continue;
-    standard.trained = model_.brought_home(learnt_.active(), standard.mean());
+    learnt_.active().corrector.bring_home(standard.mean(), {}, standard.trained);
     standard.trained_certificate = standard.certificate;
     standard.trained_shots = all.readings[s].shots();
     // If it reads right only because its contents are corrected, the instrument is not at home.
@@ -148,7 +146,7 @@ Json Standards::standardize(int64_t shots_of, const Json& listed, int64_t since,
   // Nobody is sent to a check that is bound to fail.
   const auto advised = [&] {
     const Json after = check_entry_of(read(shots_of, listed, true), {}, std::max<size_t>(known, 1));
-    if (!flag(after, "passed")) {
+    if (!flag(after, "passed") && text(after, "code") != "few-shots") {
       entry["still_fails"] = true;
       entry["advice"] = "Still, " + text(after, "reason") + ". " + text(after, "advice");
     }

@@ -34,7 +34,7 @@ class Standards {
   void for_each_kept(const std::function<void(const Fact&, size_t, const Json&)>& visit);
 
   // Fits a standardization, and gives the verdict as an entry. If it is accepted, its generation is
-  // put in force, once `make_fact` has given the fact's id. A new unit is right from shot `since`.
+  // put in force, once `make_fact` has given the fact's id. Its transfer is right by shot `since`.
   Json standardize(int64_t shots_of, const Json& listed, int64_t since,
                    const std::function<int64_t()>& make_fact);
 

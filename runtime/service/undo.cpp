@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "adaptation/new_classes.h"
-#include "adaptation/standards/content_fit.h"
 #include "base/clock.h"
 #include "base/error.h"
 #include "base/names.h"
@@ -159,10 +158,9 @@ void Undo::step_back_before(const Fact& standardization) {
   store_.facts.reload();
 
   Generation candidate = learnt_.generation();
-  if (before.standardization.unit == candidate.standardization.unit) {
+  if (before.standardization.instrument.same_fit(candidate.standardization.instrument)) {
     // What has been learnt of drift and of labels since owes nothing to a correction of contents.
     candidate.standardization = before.standardization;
-    refit_contents(model_, candidate);
     provenance.learnt = learnt_.provenance().learnt;
   } else {
     before.added = std::move(candidate.added);

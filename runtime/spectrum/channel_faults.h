@@ -4,8 +4,8 @@
 #include <cstddef>
 #include <vector>
 
-#include "spectrum/calibration.h"
 #include "spectrum/reference.h"
+#include "spectrum/transfer.h"
 
 namespace libsadapt {
 

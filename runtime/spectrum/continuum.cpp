@@ -25,8 +25,12 @@ Floats extremes(const Binning& binning, const Floats& values, Order order) {
 
 }  // namespace
 
+Floats floor_of(const Binning& binning, const Floats& values) {
+  return extremes(binning, extremes(binning, values, std::less()), std::greater());
+}
+
 Floats lines_of(const Binning& binning, const Floats& values) {
-  Floats lines = extremes(binning, extremes(binning, values, std::less()), std::greater());
+  Floats lines = floor_of(binning, values);
   for (size_t i = 0; i < lines.size(); ++i) lines[i] = values[i] - lines[i];
   return lines;
 }

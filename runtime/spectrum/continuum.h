@@ -5,8 +5,10 @@
 
 namespace libsadapt {
 
-// How far each bin stands above its opening: the highest floor that no peak narrower than a few
-// lines holds up.
+// The opening: the highest floor that no peak narrower than a few lines holds up.
+Floats floor_of(const Binning& binning, const Floats& values);
+
+// How far each bin stands above that.
 Floats lines_of(const Binning& binning, const Floats& values);
 
 // Takes from each value the least of those within `reach` of it.

@@ -10,7 +10,7 @@
 namespace libsadapt {
 namespace {
 
-constexpr float kLargestValue = 1e3f, kLargestGain = 15;
+constexpr float kLargestValue = 1e6f, kLargestGain = 30;
 constexpr int kLobes = 3;
 constexpr int kTaps = 2 * kLobes;
 constexpr int kPhases = 512;
@@ -38,43 +38,43 @@ const Kernel& kernel(int phase) {
   return kernels[phase];
 }
 
-void check(const Binning& binning, const Calibration& calibration) {
-  const Drift& drift = calibration.drift;
-  const auto moderate = [](float value) { return std::abs(value) < kLargestValue; };
-  for (const Floats* field : {&drift.shift, &drift.gain, &drift.offset}) {
-    require(field->size() == (drift.none() ? 0 : binning.bins()),
-            "the calibration has another number of bins than the model");
-    require(moderate(drift.blur) && std::all_of(field->begin(), field->end(), moderate),
-            "the calibration is out of range");
+void check(const Reference& reference, const Transfer& transfer) {
+  const Binning& binning = reference.binning;
+  require(reference.rank > 0 || transfer.none(),
+          "it corrects drift, and the model has no reference");
+  for (const Floats* field :
+       {&transfer.shift, &transfer.width, &transfer.gain, &transfer.background}) {
+    const float largest = field == &transfer.gain ? kLargestGain : kLargestValue;
+    const auto moderate = [=](float value) { return std::abs(value) < largest; };
+    require(field->size() == (transfer.fitted() ? binning.bins() : 0),
+            "the drift correction has another number of bins than the model");
+    require(std::isfinite(transfer.dark) && std::all_of(field->begin(), field->end(), moderate),
+            "the drift correction is out of range");
   }
-  require(std::isfinite(drift.dark), "the calibration's dark level is not finite");
-  const auto finite_scale = [](float gain) { return std::abs(gain) < kLargestGain; };
-  require(std::all_of(drift.gain.begin(), drift.gain.end(), finite_scale),
-          "the calibration's gain is out of range");
   const auto rise_below = [](const std::vector<size_t>& places, size_t end) {
     return std::is_sorted(places.begin(), places.end()) && (places.empty() || places.back() < end);
   };
-  require(rise_below(drift.borders, binning.bins()) &&
-              rise_below(calibration.damage.broken, binning.channels()),
-          "the calibration names a channel that the model does not have");
+  require(rise_below(transfer.borders, binning.bins()) &&
+              rise_below(transfer.damage.broken, binning.channels()),
+          "the drift correction names a channel that the model does not have");
 }
 
 }  // namespace
 
-Corrector::Corrector(const Reference& reference, const Calibration& calibration)
+Corrector::Corrector(const Reference& reference, const Transfer& transfer)
     : reference_(&reference),
-      damage_(calibration.damage),
-      offset_(calibration.drift.offset),
-      blur_(calibration.drift.blur),
-      dark_(calibration.drift.dark),
+      damage_(transfer.damage),
+      width_(transfer.width),
+      background_(transfer.background),
+      dark_(transfer.dark),
       lost_(reference.bins()),
       precision_(reference.rank * reference.rank),
       work_(reference.bins()) {
-  check(reference.binning, calibration);
-  const Drift& drift = calibration.drift;
-  source_ = reference.binning.sources(drift.none() ? Floats(reference.bins()) : drift.shift);
-  if (!drift.none()) prepare_taps(drift);
-  find_lost_bins(calibration);
+  check(reference, transfer);
+  source_ =
+      reference.binning.sources(transfer.fitted() ? transfer.shift : Floats(reference.bins()));
+  if (transfer.fitted()) prepare_taps(transfer);
+  find_lost_bins(transfer);
   for (size_t k = 0; k < reference.rank; ++k) {
     precision_[k * reference.rank + k] = 1 + kShotNoise / std::pow(reference.spread[k], 2);
   }
@@ -86,20 +86,22 @@ Corrector::Corrector(const Reference& reference, const Calibration& calibration)
   lost_count_ = filled_.size();
 }
 
-void Corrector::prepare_taps(const Drift& drift) {
+void Corrector::prepare_taps(const Transfer& transfer) {
+  meter_ = reference_->brightness_meter(background_);
+  light_gained_ = reference_->light_gained(background_, transfer.gain);
   for (const Segment& segment : reference_->binning.segments) {
     for (size_t bin = segment.first_bin; bin < segment.end_bin(); ++bin) {
       const float within =
           std::clamp<float>(source_[bin], segment.first_bin, segment.end_bin() - 1);
       const int32_t left = within;
       unshift_.add(segment, left + 1 - kLobes, kernel(std::lround((within - left) * kPhases)));
-      scale_.push_back(std::exp(-drift.gain[bin]));
+      scale_.push_back(std::exp(-transfer.gain[bin]));
     }
   }
 }
 
-void Corrector::find_lost_bins(const Calibration& calibration) {
-  const Flags spoilt = spoilt_bins(*reference_, calibration.damage.broken);
+void Corrector::find_lost_bins(const Transfer& transfer) {
+  const Flags spoilt = spoilt_bins(*reference_, transfer.damage.broken);
   for (const Segment& segment : reference_->binning.segments) {
     for (size_t bin = segment.first_bin; bin < segment.end_bin(); ++bin) {
       const bool moved = std::abs(source_[bin] - bin) > kNegligibleShift;
@@ -108,7 +110,7 @@ void Corrector::find_lost_bins(const Calibration& calibration) {
       lost_[bin] = (moved && at_end) || reads(bin, spoilt);
     }
   }
-  for (size_t border : calibration.drift.borders) {
+  for (size_t border : transfer.borders) {
     const size_t first = border - std::min(border, kBorderDoubt);
     std::fill(&lost_[first], lost_.data() + std::min(lost_.size(), border + kBorderDoubt), 1);
   }
@@ -152,8 +154,22 @@ void Corrector::repair(float* channels) const {
   bridge(reference_->binning, damage_.broken, channels);
 }
 
+void Corrector::bring_home(const Floats& binned, const Flags& clipped, Floats& home) const {
+  home = binned;
+  if (unshift_.empty() && lost_count_ == 0 && clipped.empty()) return;
+  const float level = take_root(binned.data(), home, dark_);
+  apply(home, clipped);
+  const auto light = [level](auto root) { return level * root * positive(root); };
+  map_lanes(home.data(), home.size(), light, home.data());
+}
+
 void Corrector::apply(Floats& root, const Flags& clipped) const {
-  if (!unshift_.empty()) undo_drift(root);
+  if (!unshift_.empty()) {
+    const float light = dot(root.data(), root.data(), root.size());
+    move(root);
+    // Every sample keeps the same share of its light, whichever lines the gain favours.
+    relight(root, light / light_gained_);
+  }
   filled_.resize(lost_count_);
   for (size_t bin = 0; bin < clipped.size(); ++bin) {
     if (!lost_[bin] && reads(bin, clipped)) filled_.push_back(bin);
@@ -162,20 +178,31 @@ void Corrector::apply(Floats& root, const Flags& clipped) const {
   if (!filled_.empty() && 2 * filled_.size() < root.size()) fill(root);
 }
 
-void Corrector::undo_drift(Floats& root) const {
+void Corrector::move(Floats& root) const {
   unshift_.apply(root.data(), work_.data());
-  const auto sharpened = [blur = blur_](auto left, auto value, auto right) {
-    return value - blur * (left + right - 2 * value);
+  const auto sharpened = [](auto left, auto value, auto right, auto width) {
+    return positive(value - width * (left + right - 2 * value));
   };
   for (const Segment& segment : reference_->binning.segments) {
     const size_t first = segment.first_bin, last = segment.end_bin() - 1;
     for (size_t bin : {first, last}) root[bin] = work_[bin];
     if (segment.bins < 3) continue;
     const float* moved = &work_[first];
-    map_lanes(&root[first + 1], segment.bins - 2, sharpened, moved, moved + 1, moved + 2);
+    map_lanes(&root[first + 1], segment.bins - 2, sharpened, moved, moved + 1, moved + 2,
+              &width_[first + 1]);
   }
-  const auto unscaled = [](auto value, auto scale, auto offset) { return value * scale - offset; };
-  map_lanes(root.data(), root.size(), unscaled, root.data(), scale_.data(), offset_.data());
+}
+
+// Undoes the gain and the background, and leaves the root with so much `light`.
+void Corrector::relight(Floats& root, float light) const {
+  float* values = root.data();
+  const size_t bins = root.size();
+  map_lanes(values, bins, [](auto x, auto scale) { return x * x * scale; }, values, scale_.data());
+  const float brightness = dot(values, meter_.data(), bins);
+  const auto less = [=](auto x, auto background) { return positive(x - brightness * background); };
+  map_lanes(values, bins, less, values, background_.data());
+  const float left = total(values, bins), factor = std::isnormal(left) ? light / left : 1;
+  map_lanes(values, bins, [=](auto x) { return root_of(x * factor); }, values);
 }
 
 void Corrector::fill(Floats& root) const {

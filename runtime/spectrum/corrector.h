@@ -1,14 +1,13 @@
-// Undoing a calibration: from a root as recorded to the root that the trained instrument would
-// give.
+// Undoing a transfer: from a spectrum as recorded to what the trained instrument would give.
 #pragma once
 
 #include <cstddef>
 #include <cstdint>
 #include <vector>
 
-#include "spectrum/calibration.h"
 #include "spectrum/interpolation.h"
 #include "spectrum/reference.h"
+#include "spectrum/transfer.h"
 
 namespace libsadapt {
 
@@ -16,15 +15,14 @@ namespace libsadapt {
 // filled with what the reference expects, given all the other bins.
 class Corrector {
  public:
-  // Throws if the calibration does not fit the reference, or is not finite.
-  Corrector(const Reference& reference, const Calibration& calibration);
+  // Throws if the transfer does not fit the reference, or is not finite.
+  Corrector(const Reference& reference, const Transfer& transfer);
 
   const Damage& damage() const { return damage_; }
   // To be taken off the counts before their root.
   float dark() const { return dark_; }
   bool masks() const { return !damage_.broken.empty(); }
   bool clips() const { return damage_.clips; }
-  bool changes_bins() const { return !unshift_.empty() || lost_count_ > 0; }
 
   // Makes `apply` cheaper where few bins are lost, at the cost of many calls to it.
   void tabulate();
@@ -32,26 +30,33 @@ class Corrector {
   // Draws a straight line across each run of broken channels.
   void repair(float* channels) const;
 
-  // Corrects `root` in place. `clipped` flags bins as recorded, and may be empty.
+  // From a binned spectrum as recorded, to `home`, with about as much light. `clipped` flags bins
+  // as recorded, and may be empty.
+  void bring_home(const Floats& binned, const Flags& clipped, Floats& home) const;
+
+  // The same for a root, in place.
   void apply(Floats& root, const Flags& clipped) const;
+
+  // The first step of that, for a `fitted` transfer: undoes the shift and the width.
+  void move(Floats& root) const;
 
   // The corrected bins that the last `apply` filled.
   const std::vector<size_t>& filled() const { return filled_; }
 
  private:
-  void prepare_taps(const Drift& drift);
-  void find_lost_bins(const Calibration& calibration);
+  void prepare_taps(const Transfer& transfer);
+  void find_lost_bins(const Transfer& transfer);
   bool reads(size_t bin, const Flags& recorded) const;
   void leave_out(size_t bin, Doubles& precision) const;
-  void undo_drift(Floats& root) const;
+  void relight(Floats& root, float light) const;
   void fill(Floats& root) const;
 
   const Reference* reference_;
   Damage damage_;
   Floats source_;  // where each corrected bin lies among the recorded ones
   Interpolation<6> unshift_;
-  Floats scale_, offset_;
-  float blur_, dark_;
+  Floats width_, scale_, background_, meter_;
+  float dark_, light_gained_ = 1;
   Flags lost_;
   size_t lost_count_ = 0;
   Doubles precision_;    // of the scores, given every bin but the lost ones

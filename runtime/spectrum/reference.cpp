@@ -66,6 +66,45 @@ Floats Reference::misfit(const Floats& root) const {
   return rest;
 }
 
+void Reference::measure_variance() {
+  variance.assign(bins(), 1);
+  for (size_t k = 0; k < rank; ++k) {
+    for (size_t i = 0; i < bins(); ++i) variance[i] += std::pow(spread[k] * direction(k)[i], 2.f);
+  }
+  for (size_t i = 0; i < bins(); ++i) {
+    const float of_root = variance[i] * tolerance[i] * tolerance[i];
+    variance[i] = of_root * (4 * mean[i] * mean[i] + 2 * of_root);
+  }
+}
+
+Floats Reference::mean_light(const Floats& background, const Floats& gain) const {
+  constexpr float kLeast = 1e-3f;
+  Floats light(bins());
+  for (size_t i = 0; i < bins(); ++i) {
+    light[i] = std::max(mean[i] * mean[i] + (background.empty() ? 0 : background[i]), kLeast);
+    if (!gain.empty()) light[i] *= std::exp(gain[i]);
+  }
+  return light;
+}
+
+float Reference::light_gained(const Floats& background, const Floats& gain) const {
+  return total(mean_light(background, gain).data(), bins()) / total(mean_light().data(), bins());
+}
+
+Floats Reference::brightness_meter(const Floats& background) const {
+  // No bin is steadier than this share of its light, or a few would decide.
+  constexpr float kSteadiest = 0.2f;
+  Floats weights = mean_light(background);
+  double usual = 0;
+  for (size_t i = 0; i < bins(); ++i) {
+    const float light = weights[i];
+    weights[i] = light / (variance[i] + kSteadiest * kSteadiest * light * light);
+    usual += weights[i] * light;
+  }
+  for (float& weight : weights) weight /= usual;
+  return weights;
+}
+
 float take_root(const float* binned, Floats& root, float dark) {
   const size_t bins = root.size();
   const auto light = [dark](auto count) { return positive(count - dark); };

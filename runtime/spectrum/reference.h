@@ -52,6 +52,8 @@ struct Reference {
   float sample_misfit;  // the mean squared misfit that an unseen sample brings
   Floats channel_mean, channel_spread;
   float ceiling;  // where training spectra clipped, or infinity
+  // Each bin's light at unit mean, from sample to sample. `measure_variance` works it out.
+  Floats variance = {};
 
   size_t bins() const { return binning.bins(); }
   const float* direction(size_t k) const { return &basis[k * bins()]; }
@@ -61,6 +63,18 @@ struct Reference {
 
   // What no mixture of the training samples explains of that.
   Floats misfit(const Floats& root) const;
+
+  void measure_variance();
+
+  // The light of the mean at unit mean, with this background and gain, either of which may be
+  // empty.
+  Floats mean_light(const Floats& background = {}, const Floats& gain = {}) const;
+  // The factor by which they raise its total.
+  float light_gained(const Floats& background, const Floats& gain) const;
+
+  // Weights whose product with a spectrum is its brightness: 1 for the mean plus `background`.
+  // They trust the bins that all samples have alike, as an analyst trusts an internal standard.
+  Floats brightness_meter(const Floats& background) const;
 };
 
 // Writes the root of `binned` less `dark`, and returns the mean by which it was divided.

@@ -130,7 +130,7 @@ void Facts::settle(int64_t changed) {
 std::vector<FactShot> Facts::shots_of(int64_t id) const {
   std::vector<FactShot> shots;
   for (auto row = database_.query(
-           "SELECT hash, number, time, standard, position, saturated FROM fact_shots"
+           "SELECT hash, number, as_of, standard, position, saturated FROM fact_shots"
            " WHERE fact = ?1 AND (labelled OR"
            " 'label' IS NOT (SELECT kind FROM facts WHERE id = ?1)) ORDER BY rowid",
            id);
@@ -145,7 +145,7 @@ void Facts::add_shot(int64_t id, const FactShot& shot) {
   require(database_.number("SELECT 1 FROM spectra WHERE hash = ?", shot.hash),
           "another command came between these shots; send them again");
   database_.write("INSERT INTO fact_shots VALUES (?, ?, ?, ?, ?, ?, ?, 0)", id, shot.hash,
-                  shot.number, shot.time, shot.standard, shot.shot.position, shot.shot.saturated);
+                  shot.number, shot.as_of, shot.standard, shot.shot.position, shot.shot.saturated);
 }
 
 void Facts::move_shots(int64_t from, int64_t to) {

@@ -19,7 +19,7 @@ constexpr int64_t kUnderWay = 0;
 // The columns of `fact_shots`.
 struct FactShot {
   std::string hash;
-  int64_t number = 0, time = 0, standard = 0;
+  int64_t number = 0, as_of = 0, standard = 0;
   Shot shot = {};
 };
 

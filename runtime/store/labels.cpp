@@ -1,7 +1,6 @@
 #include "store/labels.h"
 
 #include <algorithm>
-#include <cmath>
 
 #include "adaptation/new_classes.h"
 #include "base/error.h"
@@ -11,16 +10,6 @@ namespace libsadapt {
 namespace {
 
 constexpr size_t kLearntRows = 256;
-
-// By Cauchy's loss, so that the lines of a material that training lacked do not decide.
-float robust_misfit(const Reference& reference, const Corrector& corrector, const Floats& binned) {
-  Floats root(binned.size());
-  take_root(binned.data(), root, corrector.dark());
-  corrector.apply(root, {});
-  float sum = 0;
-  for (float misfit : reference.misfit(root)) sum += std::log1p(misfit * misfit);
-  return sum;
-}
 
 }  // namespace
 
@@ -55,29 +44,11 @@ bool Labels::unlearnt() const {
                      [&](const Fact& label) { return !provenance_.learnt.count(label.id); });
 }
 
-// Where the timeline leaves a choice, the spectrum itself shows which correction is right.
 const Answer* Labels::answer(const FactShot& shot) {
   try {
-    const std::vector<int64_t> candidates = timeline_.candidates_at(shot.time);
+    const ActiveGeneration& then = timeline_.corrected_as(timeline_.generation_at(shot.as_of));
     store_.facts.with_spectrum(shot, [&](const RecordedShot& recorded) {
-      const float* channels = recorded.channels(model_.front_end());
-      std::pair<float, int64_t> best{INFINITY, candidates[0]};
-      for (size_t k = 0; candidates.size() > 1 && k < candidates.size(); ++k) {
-        const ActiveGeneration& trial = timeline_.corrected_as(candidates[k]);
-        model_.answer(channels, trial, answer_);
-        if (!answerable(answer_.status)) continue;
-        const float misfit = robust_misfit(model_.reference(), trial.corrector, answer_.binned);
-        if (misfit < best.first) best = {misfit, candidates[k]};
-      }
-      // A spectrum from a file may also be from before the drift in force, or from after its onset.
-      for (int64_t generation : {best.second, int64_t{0}, timeline_.generation_at(INT64_MAX)}) {
-        model_.answer(channels, timeline_.corrected_as(generation), answer_);
-        // An added class was fitted to these very spectra, so it vouches for no other correction.
-        const bool added = current_.generation.added.find(answer_.label, current_.classes.size());
-        if (added && generation != best.second) continue;
-        if (!answer_.novel && answer_.drift_score <= 1) return;
-      }
-      model_.answer(channels, timeline_.corrected_as(best.second), answer_);
+      model_.answer(recorded.channels(model_.front_end()), then, answer_);
     });
     return answerable(answer_.status) ? &answer_ : nullptr;
   } catch (const Error& error) {

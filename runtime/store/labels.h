@@ -36,7 +36,7 @@ class Labels : public LabelledSpectra {
   // Whether it has only features, and of another model.
   bool foreign(const Fact& label) const;
 
-  // Answers a label's shots, each under the drift correction of its time.
+  // Answers a label's shots, each under the transfer of its time.
   void answer(const Fact& label, const std::function<void(const Answer&)>& visit);
 
   AddedClasses fit_added_classes();

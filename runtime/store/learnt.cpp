@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "store/onset.h"
 
 namespace libsadapt {
 
@@ -22,7 +23,7 @@ ActiveGeneration Learnt::as_of(int64_t number) const {
 }
 
 void Learnt::reload() {
-  timeline.reload();
+  timeline.forget();
   labels.refresh();
   const bool own = store_.database.get_text("model") == model_.bundle().id();
   for (int64_t number = own ? store_.database.get("generation") : 0;;) {
@@ -61,28 +62,36 @@ void Learnt::accept(Generation candidate, Provenance inherits, std::optional<int
   }
 
   const Standardization &now = generation().standardization, &then = candidate.standardization;
-  const bool new_unit = !(now.unit == then.unit);
-  const bool new_instrument = !Timeline::same_instrument(candidate, generation());
-  if (new_instrument || now.contents.offset != then.contents.offset ||
+  const Transfer& transfer = generation().transfer;
+  const bool standardized = !now.instrument.same_fit(then.instrument);
+  const bool new_transfer =
+      !transfer.same_fit(candidate.transfer) || !(transfer.damage == candidate.transfer.damage);
+  // Standards do not say since when the instrument has been so, nor does a model's first look.
+  const bool undated = standardized ? since.has_value() : !transfer.fitted();
+  if (new_transfer || now.contents.offset != then.contents.offset ||
       now.contents.slope != then.contents.slope) {
-    next.corrected_by = candidate.calibration.none() && then.none() ? 0 : number;
+    next.corrected_by = candidate.transfer.none() && then.none() ? 0 : number;
   }
-  put_in_force(model_.activate(std::move(candidate)));
+  ActiveGeneration active = model_.activate(std::move(candidate));
+  int64_t first_shot = since.value_or(store_.kept.last() + 1);
+  if (undated && active.generation.transfer.fitted()) {
+    first_shot = find_onset(model_, store_, timeline, active.corrector, first_shot);
+  }
+  put_in_force(std::move(active));
 
-  if (new_instrument) {
-    const int64_t first_shot = since.value_or(store_.kept.last() + 1);
+  if (new_transfer) {
     timeline.begin(first_shot, generation());
     timeline.prune(store_.kept.first());
-    // Labels that are now read by another correction are learnt again.
-    const auto reread = [&](const FactShot& shot) { return shot.time >= first_shot; };
+    // Labels that are now read by another transfer are learnt again.
+    const auto reread = [&](const FactShot& shot) { return shot.as_of >= first_shot; };
     for (const Fact& label : store_.facts.labels()) {
-      if (new_unit || std::any_of(label.shots.begin(), label.shots.end(), reread)) {
+      if (standardized || std::any_of(label.shots.begin(), label.shots.end(), reread)) {
         next.learnt.erase(label.id);
       }
     }
     labels.refresh();
   }
-  if (new_unit && !generation().added.names.empty()) {
+  if (standardized && !generation().added.names.empty()) {
     // So that they are not lost until the next retraining.
     Generation refitted = generation();
     refitted.added = labels.fit_added_classes();

@@ -24,7 +24,8 @@ class Learnt {
   void begin_anew();
 
   // Numbers it and puts it in force. It rests on the labels in force, and on all that it
-  // `inherits`. A new correction is right from shot `since` on, or else from the next.
+  // `inherits`. A new transfer is right from shot `since` on, or else from the next, and for as
+  // long before as the kept shots show.
   void accept(Generation candidate, Provenance inherits, std::optional<int64_t> since = {});
 
   void return_to(int64_t number);

@@ -54,7 +54,7 @@ CREATE TABLE facts (
 CREATE TABLE fact_shots (
   fact INTEGER NOT NULL, hash TEXT NOT NULL,
   number INTEGER NOT NULL,       -- among the device's shots, or 0 if it was never answered
-  time INTEGER NOT NULL,         -- the number of the shot whose drift correction is right for it
+  as_of INTEGER NOT NULL,        -- the number of the shot whose transfer is right for it
   standard INTEGER NOT NULL DEFAULT 0, position INTEGER NOT NULL DEFAULT -1,
   saturated INTEGER NOT NULL DEFAULT 0,
   labelled INTEGER NOT NULL DEFAULT 0);  -- whether this is the shot's label in force
@@ -76,10 +76,9 @@ CREATE TABLE generations (
   learnt TEXT NOT NULL,           -- [id] of the labels that a whole adaptation had used
   record BLOB);
 
--- From each shot on, a generation's correction of the instrument is the right one.
+-- From each shot on, a generation's transfer is the right one. A later place overrules.
 CREATE TABLE timeline (
-  place INTEGER PRIMARY KEY, first_shot INTEGER NOT NULL, generation INTEGER NOT NULL,
-  unit TEXT NOT NULL, record BLOB);
+  place INTEGER PRIMARY KEY, first_shot INTEGER NOT NULL, generation INTEGER NOT NULL, record BLOB);
 
 CREATE VIEW current_answers AS SELECT
   a.id, a.is_spot, a.first_sequence, a.last_sequence, a.spot, a.source,

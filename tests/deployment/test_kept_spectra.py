@@ -149,7 +149,7 @@ def test_a_damaged_spectrum_costs_only_itself(local, model, unseen, tmp_path, ca
     np.testing.assert_array_equal(libsadapt.read(tmp_path / "day.npz").rows(), expected)
 
 
-def test_the_shots_before_a_calibration_are_answered_again(local, model, site, tmp_path):
+def test_the_shots_before_a_drift_correction_are_answered_again(local, model, site, tmp_path):
     dirty = Drift(shift=1.5, fouling=1.2, course="abrupt")
     spectra = simulate(site, Survey(spectra=600, shots=5, seed=2), dirty)
     deployment = started(local, model)

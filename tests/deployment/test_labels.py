@@ -99,7 +99,7 @@ def test_a_rollback_takes_back_the_labels_that_came_after(guarded, rock, wrong):
     assert [(label.shots, label.learnt) for label in guarded.labels()] == [(20, True)]
 
 
-def test_unlabel_keeps_the_other_labels_and_the_calibration(guarded, site, rock, wrong):
+def test_unlabel_keeps_the_other_labels_and_the_drift_correction(guarded, site, rock, wrong):
     dirty = simulate(site, Survey(spectra=400, shots=5, seed=2), DIRTY).take(slice(200, None))
     guarded.submit(dirty)
     guarded.label(wrong, dirty.take(dirty.label != wrong).take(slice(10)))
@@ -122,8 +122,8 @@ def test_without_guarded_the_other_labels_wait_to_be_learnt_again(
     assert [label.learnt for label in guarded.labels()] == [False]
 
 
-def test_a_label_is_read_by_the_calibration_of_its_time(guarded, site):
-    """Under the wrong calibration, the model would contradict these true labels."""
+def test_a_label_is_read_by_the_transfer_of_its_time(guarded, site):
+    """Under the wrong transfer, the model would contradict these true labels."""
     far = replace(DIRTY, shift=3.0)
     spectra = simulate(site, Survey(spectra=600, shots=5, seed=2), far)
     guarded.submit(spectra)

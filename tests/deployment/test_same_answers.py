@@ -63,7 +63,7 @@ def compare(shell, model, spectra, chunk, paces, folder, seed=0, shots_in_answer
 @pytest.mark.parametrize("pace", PACES)
 def test_at_any_pace(local, model, drifting, pace, tmp_path):
     rows = compare(local, model, drifting, 250, [pace], tmp_path)
-    # It calibrated within a chunk, and did not wait for the order.
+    # It corrected the drift within a chunk, and did not wait for the order.
     assert len({row["generation"] for row in rows[:250]}) > 1
 
 

@@ -20,7 +20,7 @@ def session(model):
 
 @pytest.fixture
 def stored(model, tmp_path):
-    """A runtime that keeps its log and learns labels, and that calibrates only when told to."""
+    """A runtime that keeps its log and learns labels, and that corrects drift only when told to."""
     with local_session(model, "--state", tmp_path / "state") as opened:
         opened.request("hold", held=True)
         yield opened

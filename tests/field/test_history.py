@@ -50,14 +50,13 @@ def test_a_partial_certificate_leaves_the_other_analytes_corrected(model, bundle
         session.request("standardize", undo=True)
         assert read(session) == first
 
-    # The second standards are fitted again under the drift that they had, and the first are not.
+    # The drift that the second standards had is not taken out twice, nor out of the first's.
     probe, *drifted = standards(site, 6, drift, known=False)
     with local_session(model) as session:
         assert standardize(session, certified(pool, SiO2=0.7))["accepted"]
-        assert standardize(session, certified(drifted, Al2O3=0.6))["accepted"]
+        assert standardize(session, certified(drifted, Al2O3=0.6))["instrument"]
         answered(session, bundle, field(site, drift, count=300))
         session.adapt()
-        assert " nm" in session.status()["drift"]
         after = read(session)
         assert after["SiO2"] == pytest.approx(first["SiO2"], rel=0.12)
         assert after["Al2O3"] < 0.85 * bare["Al2O3"]
@@ -67,7 +66,7 @@ def test_a_partial_certificate_leaves_the_other_analytes_corrected(model, bundle
 @pytest.mark.parametrize(
     "steps", ["label standardize", "answer label standardize", "answer standardize label"]
 )
-def test_a_label_is_read_by_the_calibration_of_its_time(
+def test_a_label_is_read_by_the_transfer_of_its_time(
     stored, model, site, tmp_path, shot_on, steps
 ):
     def novelty_after(session, steps, taught):

@@ -32,7 +32,7 @@ def test_three_standards_bring_another_unit_home(session, bundle, site, home):
     shots = field(site, OTHER_UNIT)
     assert answered(session, bundle, shots).novel.mean() > 0.5
     entry = standardize(session, standards(site, 3, OTHER_UNIT))
-    assert float(entry["instrument"].split()[1]) == pytest.approx(OTHER_UNIT.shift, abs=0.05)
+    assert float(entry["instrument"].split()[1]) == pytest.approx(OTHER_UNIT.shift, abs=0.025)
     answers = answered(session, bundle, shots)
     assert error_of(answers, shots) < 1.35 * error_of(home, shots)
     assert answers.novel.mean() < 0.2

@@ -108,8 +108,10 @@ def standardize(
             entry = deployment.undo_standardization()
     reason = entry["reason"][0].upper() + entry["reason"][1:]
     found = f" ({entry['instrument']})" if entry.get("instrument") else ""
-    text = f"{reason}{found}. Generation {entry['generation']} answers. {entry.get('advice', '')}"
-    typer.echo(json.dumps(entry, indent=1) if as_json else printable(text.strip()))
+    answers = f"Generation {entry['generation']} answers."
+    sentences = f"{reason}{found}.", entry.get("quality"), answers, entry.get("advice")
+    text = " ".join(filter(None, sentences))
+    typer.echo(json.dumps(entry, indent=1) if as_json else printable(text))
 
 
 @command

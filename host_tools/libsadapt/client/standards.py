@@ -61,7 +61,8 @@ def standardize_first(session: Session, sets: Sequence[Spectra]) -> list[str]:
     if not sets:
         return []
     entry = standardize(session, sets)
-    log.info("Standards: %s", "; ".join(filter(None, (entry["reason"], entry["instrument"]))))
+    found = "; ".join(filter(None, (entry["reason"], entry["instrument"])))
+    log.info("Standards: %s. %s", found, entry["quality"])
     return list(entry["standards"]) if entry["accepted"] else []
 
 

@@ -2,7 +2,7 @@
 
 from libsadapt.simulation.axes import chemcam_axis, emslibs_axis, even_axis
 from libsadapt.simulation.geology import STRANGER
-from libsadapt.simulation.settings import FAULTS, FIELD_DRIFT, Drift, Faults, Site, Survey
+from libsadapt.simulation.settings import FAULTS, FIELD_DRIFT, Drift, Faults, Make, Site, Survey
 from libsadapt.simulation.shots import simulate
 
 __all__ = [
@@ -11,6 +11,7 @@ __all__ = [
     "STRANGER",
     "Drift",
     "Faults",
+    "Make",
     "Site",
     "Survey",
     "chemcam_axis",

@@ -70,7 +70,7 @@ void ContentFollower::follow(const Generation& current) {
   standardized_ = !current.standardization.contents.none();
 }
 
-void ContentFollower::recalibrated(std::optional<int64_t> onset) {
+void ContentFollower::transfer_changed(std::optional<int64_t> onset) {
   // To be blind to a drift that has since been corrected costs nothing, but to widen for it does.
   if (!trained_.grades()) return forget();
   for (Track& track : tracks_) {

@@ -28,7 +28,7 @@ class ContentFollower {
   bool due() const { return due_; }
 
   // The drift correction has changed, from this shot on if that is known.
-  void recalibrated(std::optional<int64_t> onset);
+  void transfer_changed(std::optional<int64_t> onset);
 
   // Forgets every witness, since a label that named them has gone.
   void forget();

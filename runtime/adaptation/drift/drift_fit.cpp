@@ -24,9 +24,20 @@ constexpr int kMostSteps = 20;
 
 }  // namespace
 
+Transfer DriftFit::transfer() const {
+  Transfer sum = terms_.drift();
+  const Transfer& start = evidence_.start;
+  sum.add(start);
+  sum.borders.insert(sum.borders.end(), start.borders.begin(), start.borders.end());
+  std::sort(sum.borders.begin(), sum.borders.end());
+  sum.damage = start.damage;
+  return sum;
+}
+
 bool DriftFit::plausible() const {
   // Any dark level is plausible if the spectra's floor shows it.
-  const float dark = drift().dark, stray = std::min(std::abs(dark), std::abs(dark - dark_guess_));
+  const float dark = terms_.drift().dark,
+              stray = std::min(std::abs(dark), std::abs(dark - dark_guess_));
   const auto likely = [](const Term& term) {
     return term.effect != kGain || std::abs(term.coefficient) < kSignificant;
   };
@@ -36,7 +47,7 @@ bool DriftFit::plausible() const {
 
 bool DriftFit::advance() {
   if (std::exchange(seeks_term_, false)) return add_term() || !settled_;
-  steps_ == 0 ? start() : linearise(drift());
+  steps_ == 0 ? start() : linearise(transfer());
   if (!step()) return false;
   // The first step only learns the samples, which the next needs for its line shapes.
   seeks_term_ = ++steps_ > 1;
@@ -51,33 +62,39 @@ void DriftFit::start() {
   }
   // The dark level is how far the floor lies above the share of the light that the reference's has.
   // A reference with no lines at all would leave nothing to tell light from dark by.
-  const float share = std::min<float>(std::pow(quantile(reference_.mean, kFloor), 2), 1 - kFloor);
+  const Transfer& start = evidence_.start;
+  const float usual = quantile(reference_.mean_light(start.background, start.gain), kFloor) /
+                      reference_.light_gained(start.background, start.gain);
+  const float share = std::min(usual, 1 - kFloor);
   const float level = total(counts.data(), bins) / bins;
   dark_guess_ = (quantile(counts, kFloor) - share * level) / (1 - share);
   light_ = std::abs(level - dark_guess_);
+  Floats root = evidence_.pooled_at(dark_guess_).root;
+  dark_guess_ -= start.dark;
   const float prior = std::hypot(kDarkPrior * light_, dark_guess_);
   terms_.terms.push_back({kDark, Floats(bins, prior), dark_guess_ / prior});
 
-  const Alignment alignment = align(reference_, evidence_.pooled_at(dark_guess_).root);
+  if (start.fitted()) Corrector(reference_, start).apply(root, {});
+  const Alignment alignment = align(reference_, root);
   for (size_t jump : alignment.jumps) {
     if (terms_.terms.size() < kMostTerms) terms_.add_border(jump);
   }
   // Room for every term at once: growing would hold two copies.
   jacobian_.reserve((2 * kMostTerms + scores_.size()) * bins);
   // The first step is taken from the alignment's shift, and gives that to the terms.
-  Drift aligned = drift();
-  aligned.shift = alignment.shift;
+  Transfer aligned = transfer();
+  add_scaled(aligned.shift.data(), 1, alignment.shift.data(), bins);
   linearise(aligned);
-  for (size_t i = 0; i < bins; ++i) residual_[i] += sensitivity_[kShift][i] * aligned.shift[i];
+  for (size_t i = 0; i < bins; ++i) residual_[i] += sensitivity_[kShift][i] * alignment.shift[i];
 }
 
-void DriftFit::linearise(const Drift& drift) {
+void DriftFit::linearise(const Transfer& transfer) {
   const size_t bins = reference_.bins();
   const Floats& tolerance = reference_.tolerance;
-  const Corrector corrector(reference_, {drift, evidence_.current.damage});
+  const Corrector corrector(reference_, transfer);
   const float dark_step = kDarkStep * light_;
-  Group seen = evidence_.pooled_at(drift.dark),
-        lighter = evidence_.pooled_at(drift.dark - dark_step);
+  Group seen = evidence_.pooled_at(transfer.dark),
+        lighter = evidence_.pooled_at(transfer.dark - dark_step);
   for (Group* group : {&lighter, &seen}) corrector.apply(group->root, group->clipped);
 
   Floats expected(bins), weight(bins);
@@ -98,17 +115,23 @@ void DriftFit::linearise(const Drift& drift) {
   // Slopes come from the expected spectrum and not the recorded one, whose noise would bias them.
   for (Floats& row : sensitivity_) row.assign(bins, 0);
   const Doubles& nm = reference_.binning.wavelength;
+  // All but the background act on the light with its background, whose root this is.
+  Floats whole(bins);
+  for (size_t i = 0; i < bins; ++i) {
+    expected[i] = std::max({expected[i], terms_.floor[i] / 2, tolerance[i]});
+    whole[i] = std::sqrt(std::max(expected[i] * expected[i] + transfer.background[i], 0.f));
+  }
   for (const Segment& segment : reference_.binning.segments) {
     for (size_t i = segment.first_bin; i < segment.end_bin(); ++i) {
-      const float scale = weight[i] / tolerance[i];
+      const float scale = weight[i] / tolerance[i], passed = scale * whole[i] / expected[i];
       residual_[i] *= weight[i];
-      sensitivity_[kGain][i] = scale * (expected[i] + drift.offset[i]);
-      sensitivity_[kOffset][i] = scale;
+      sensitivity_[kGain][i] = passed * whole[i] / 2;
+      sensitivity_[kBackground][i] = scale / (2 * expected[i]);
       sensitivity_[kDark][i] = scale * (lighter.root[i] - seen.root[i]) / dark_step;
       if (i == segment.first_bin || i + 1 == segment.end_bin()) continue;
-      const float left = expected[i - 1], right = expected[i + 1];
-      sensitivity_[kShift][i] = scale * (left - right) / (nm[i + 1] - nm[i - 1]);
-      sensitivity_[kBlur][i] = scale * (left + right - 2 * expected[i]);
+      const float left = whole[i - 1], right = whole[i + 1];
+      sensitivity_[kShift][i] = passed * (left - right) / (nm[i + 1] - nm[i - 1]);
+      sensitivity_[kWidth][i] = passed * (left + right - 2 * whole[i]);
     }
   }
 

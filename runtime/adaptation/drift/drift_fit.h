@@ -10,7 +10,7 @@ namespace libsadapt {
 
 // Gauss-Newton over the drift's terms and the samples' scores together, so that what a mixture of
 // samples can explain is not blamed on the instrument. Bins that fit badly lose their weight.
-// A fit never starts from an earlier one, so errors cannot pile up.
+// A fit never starts from an earlier drift, so errors cannot pile up.
 class DriftFit {
  public:
   explicit DriftFit(DriftEvidence evidence)
@@ -20,14 +20,15 @@ class DriftFit {
   bool advance();
 
   const DriftEvidence& evidence() const { return evidence_; }
-  Drift drift() const { return terms_.drift(); }
+  // What standards showed, and the drift since.
+  Transfer transfer() const;
 
   // Whether the response and the dark level keep within what their priors allow.
   bool plausible() const;
 
  private:
   void start();
-  void linearise(const Drift& drift);
+  void linearise(const Transfer& transfer);
   bool step();
   bool add_term();
   // By how much it would lower chi-squared, and its bin.
@@ -36,7 +37,7 @@ class DriftFit {
   const Reference& reference_;
   const DriftEvidence evidence_;
   float dark_guess_ = 0, light_ = 0;  // in counts; the second is the mean above the first
-  DriftTerms terms_{reference_.binning};
+  DriftTerms terms_{reference_};
   Doubles scores_ = Doubles(reference_.rank);  // in their own standard deviations
   int steps_ = 0;
   bool settled_ = false, seeks_term_ = false;

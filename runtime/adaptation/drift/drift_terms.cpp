@@ -3,11 +3,13 @@
 #include <algorithm>
 #include <cmath>
 
+#include "spectrum/continuum.h"
+
 namespace libsadapt {
 namespace {
 
 // Of each effect as a whole, in the order of `Effect`. The shift's is in bins.
-constexpr float kPriors[] = {8, 1.2f, 0.06f, 0.2f};
+constexpr float kPriors[] = {8, 2.4f, 0.12f, 0.2f};
 constexpr int kShiftDegree = 2, kDegree = 5;
 
 }  // namespace
@@ -19,23 +21,27 @@ float DriftTerms::prior(Effect effect, int degree) const {
 template <typename Shape>
 void DriftTerms::add(Effect effect, int as_degree, Shape shape) {
   Floats values(nm_.size(), prior(effect, as_degree));
-  for (size_t i = 0; i < values.size(); ++i) values[i] *= shape(i);
+  for (size_t i = 0; i < values.size(); ++i)
+    values[i] *= shape(i) * (effect == kBackground ? floor[i] : 1);
   terms.push_back({effect, std::move(values)});
 }
 
-DriftTerms::DriftTerms(const Binning& binning) : nm_(binning.wavelength), step_(binning.step()) {
+DriftTerms::DriftTerms(const Reference& reference)
+    : floor(floor_of(reference.binning, reference.mean)),
+      nm_(reference.binning.wavelength),
+      step_(reference.binning.step()) {
   for (double nm : nm_) place_.push_back(2 * (nm - nm_.front()) / (nm_.back() - nm_.front()) - 1);
   for (int degree = 0; degree <= kDegree; ++degree) {
     const auto legendre = [&](size_t i) { return std::legendre(degree, place_[i]); };
-    if (degree == 0) add(kBlur, degree, legendre);
+    if (degree == 0) add(kWidth, degree, legendre);
     if (degree <= kShiftDegree) add(kShift, degree, legendre);
-    for (Effect effect : {kGain, kOffset}) add(effect, degree, legendre);
+    for (Effect effect : {kGain, kBackground}) add(effect, degree, legendre);
   }
 }
 
 // A jump is as likely as a tilt, and a stretch or a ripple as a bow.
 void DriftTerms::add_border(size_t first) {
-  for (Effect effect : {kShift, kGain, kOffset})
+  for (Effect effect : {kShift, kGain, kBackground})
     add(effect, 1, [&](size_t i) { return i >= first; });
   add(kShift, 2, [&](size_t i) { return std::max(place_[i] - place_[first], 0.0); });
   borders_.insert(std::upper_bound(borders_.begin(), borders_.end(), first), first);
@@ -52,20 +58,19 @@ void DriftTerms::add_fringe(const Doubles& phase) {
   terms[first].period = 2 * M_PI * std::abs((nm_[i] - nm_[i - 1]) / (phase[i] - phase[i - 1]));
 }
 
-Drift DriftTerms::drift() const {
+Transfer DriftTerms::drift() const {
   std::vector<Floats> effects(kEffects, Floats(nm_.size()));
   for (const Term& term : terms) {
     add_scaled(effects[term.effect].data(), term.coefficient, term.shape.data(), nm_.size());
   }
   // Sharpening by more would amplify noise beyond use.
-  const float most_blur = kSignificant * prior(kBlur, 0);
-  Drift drift{std::move(effects[kShift]), std::move(effects[kGain]), std::move(effects[kOffset]),
-              std::clamp(effects[kBlur][0], -most_blur, most_blur), borders_};
-  drift.dark = effects[kDark][0];
+  const float widest = kSignificant * prior(kWidth, 0);
+  for (float& width : effects[kWidth]) width = std::clamp(width, -widest, widest);
+  Transfer drift{effects[kShift],      effects[kWidth],   effects[kGain],
+                 effects[kBackground], effects[kDark][0], borders_};
   for (auto term = terms.begin(); term != terms.end(); ++term) {
     if (term->period == 0) continue;
-    // Light is the square of a root, so its ripple is twice as deep.
-    const float depth = 2 * prior(kGain, 2) * std::hypot(term[0].coefficient, term[1].coefficient);
+    const float depth = prior(kGain, 2) * std::hypot(term[0].coefficient, term[1].coefficient);
     if (depth > drift.fringe_depth) drift.fringe_depth = depth, drift.fringe_period = term->period;
   }
   return drift;

@@ -1,12 +1,12 @@
 // A drift as a sum of shapes, each scaled so that its coefficient has a standard normal prior.
 #pragma once
 
-#include "spectrum/calibration.h"
 #include "spectrum/reference.h"
+#include "spectrum/transfer.h"
 
 namespace libsadapt {
 
-enum Effect { kShift, kGain, kOffset, kBlur, kDark, kEffects };
+enum Effect { kShift, kGain, kBackground, kWidth, kDark, kEffects };
 
 // So many standard deviations are no chance.
 constexpr float kSignificant = 5;
@@ -21,7 +21,7 @@ struct Term {
 // Starts with smooth terms alone. Borders and fringes are added as the spectra call for them.
 class DriftTerms {
  public:
-  explicit DriftTerms(const Binning& binning);
+  explicit DriftTerms(const Reference& reference);
 
   // The standard deviation of an effect's Legendre coefficient of this degree.
   float prior(Effect effect, int degree) const;
@@ -32,9 +32,11 @@ class DriftTerms {
   // Lets the gain ripple with this phase, at a depth that may change along the axis.
   void add_fringe(const Doubles& phase);
 
-  Drift drift() const;
+  Transfer drift() const;
 
   std::vector<Term> terms;
+  // The root of the light beneath the lines. A background is counted in it.
+  const Floats floor;
 
  private:
   template <typename Shape>

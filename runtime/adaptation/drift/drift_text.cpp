@@ -18,14 +18,14 @@ double mean(const Floats& values, size_t first, size_t end) {
 }
 
 // A spectrum's overall strength is free, so the reddest band is the standard.
-double log_response(const Drift& drift, size_t band) {
+double log_response(const Transfer& drift, size_t band) {
   const auto gain = [&, bins = drift.gain.size()](size_t n) {
     return mean(drift.gain, n * bins / kBands, (n + 1) * bins / kBands);
   };
-  return 2 * (gain(band) - gain(kBands - 1));  // light is the square of a root
+  return gain(band) - gain(kBands - 1);
 }
 
-std::string describe_shift(const Binning& binning, const Drift& drift) {
+std::string describe_shift(const Binning& binning, const Transfer& drift) {
   const Floats& shift = drift.shift;
   const double least = kLeastShift * binning.step();
   const int digits = std::max<int>(2, std::ceil(-std::log10(2 * least)));
@@ -46,7 +46,7 @@ std::string describe_shift(const Binning& binning, const Drift& drift) {
   return std::abs(middle) < least ? "" : format("%+.*f nm", digits, middle);
 }
 
-std::string describe_response(const Binning& binning, const Drift& drift) {
+std::string describe_response(const Binning& binning, const Transfer& drift) {
   const auto size = [&](size_t band) { return std::abs(log_response(drift, band)); };
   size_t most = 0;
   for (size_t n = 1; n < kBands; ++n) most = size(n) > size(most) + kLeastChange ? n : most;
@@ -57,21 +57,28 @@ std::string describe_response(const Binning& binning, const Drift& drift) {
          format(" %s %.0f%%", change < 0 ? "down" : "up", 100 * std::abs(change));
 }
 
+Transfer drift_of(const Generation& generation) {
+  Transfer drift = generation.transfer;
+  if (drift.fitted()) drift.add(generation.standardization.instrument, -1);
+  return drift;
+}
+
 }  // namespace
 
-std::string describe(const Reference& reference, const Calibration& correction) {
+std::string describe(const Reference& reference, const Generation& generation) {
   const Binning& binning = reference.binning;
-  const auto& [drift, damage] = correction;
+  const Transfer drift = drift_of(generation);
+  const Damage& damage = drift.damage;
   std::string text;
-  if (!drift.none()) {
+  if (generation.drifted()) {
     append_clause(text, describe_shift(binning, drift));
     append_clause(text, describe_response(binning, drift));
     if (std::lround(100 * drift.fringe_depth) > 0) {
       append_clause(text, format("fringes of %.0f%%, %.1f nm apart", 100 * drift.fringe_depth,
                                  drift.fringe_period));
     }
-    if (std::abs(drift.blur) > kLeastChange) {
-      append_clause(text, drift.blur > 0 ? "lines broader" : "lines sharper");
+    if (const float width = median(drift.width); std::abs(width) > kLeastChange) {
+      append_clause(text, width > 0 ? "lines broader" : "lines sharper");
     }
     // A dark level is told if it is more than the noise of the quietest tenth of the channels.
     if (std::abs(drift.dark) > quantile(reference.channel_spread, 1.f / kBands)) {
@@ -86,13 +93,15 @@ std::string describe(const Reference& reference, const Calibration& correction) 
   return text;
 }
 
-Finding instrument_finding(const Calibration& correction) {
-  const auto& [drift, damage] = correction;
+Finding instrument_finding(const Generation& generation) {
+  const Transfer drift = drift_of(generation);
+  const Damage& damage = drift.damage;
   const double broken = damage.broken.size();
-  if (drift.none()) return {"instrument", {0, 0, 0, 0, 0, 0, 0, broken}};
+  if (!generation.drifted()) return {"instrument", {0, 0, 0, 0, 0, 0, 0, broken}};
   return {"instrument",
           {drift.shift.front(), mean(drift.shift, 0, drift.shift.size()), drift.shift.back(),
-           std::expm1(log_response(drift, 0)), drift.blur, drift.dark, drift.fringe_depth, broken}};
+           std::expm1(log_response(drift, 0)), median(drift.width), drift.dark, drift.fringe_depth,
+           broken}};
 }
 
 }  // namespace libsadapt

@@ -13,9 +13,9 @@ constexpr float kLeastGain = 0.1f;
 constexpr float kStrange = 3;
 
 DriftVerdict verdict(const DriftEvidence& evidence, const char* code, float told,
-                     std::optional<Drift> drift = {}) {
+                     std::optional<Transfer> transfer = {}) {
   const float sample = evidence.reference->sample_misfit, before = evidence.misfit.first;
-  return {drift, drift ? told : before, {code, {before / sample, told / sample}}};
+  return {transfer, transfer ? told : before, {code, {before / sample, told / sample}}};
 }
 
 // Written so that a fit which is not a number loses.
@@ -23,15 +23,15 @@ DriftVerdict judge(const DriftFit& fit, bool guards) {
   const DriftEvidence& evidence = fit.evidence();
   const float sample = evidence.reference->sample_misfit;
   const auto [before, newest_before] = evidence.misfit;
-  const auto [after, newest_after] = evidence.misfit_under(fit.drift());
-  if (!guards) return verdict(evidence, "calibrated-unguarded", after, fit.drift());
+  const auto [after, newest_after] = evidence.misfit_under(fit.transfer());
+  if (!guards) return verdict(evidence, "calibrated-unguarded", after, fit.transfer());
 
   // A correction that does next to nothing is dropped, whatever the fit says. But an alarm may be
   // of one strange sample, which fits badly either way and says nothing of the instrument.
-  const bool corrected = !evidence.current.drift.none(), sudden = evidence.sudden();
-  const float uncorrected = corrected ? evidence.misfit_under({}).first : before;
+  const bool corrected = !evidence.current.same_fit(evidence.start), sudden = evidence.sudden();
+  const float uncorrected = corrected ? evidence.misfit_under(evidence.start).first : before;
   const bool useless = corrected && uncorrected <= before + kNegligible * sample;
-  const DriftVerdict gone = verdict(evidence, "drift-gone", uncorrected, Drift{});
+  const DriftVerdict gone = verdict(evidence, "drift-gone", uncorrected, evidence.start);
   const float steady = steady_misfit(*evidence.reference, evidence.window.size());
   if (useless && uncorrected < steady) return gone;
 
@@ -48,7 +48,7 @@ DriftVerdict judge(const DriftFit& fit, bool guards) {
   } else if (before - after < kLeastGain * (before + sample)) {
     objection = "fit-no-better";
   } else {
-    return verdict(evidence, "calibrated", after, fit.drift());
+    return verdict(evidence, "calibrated", after, fit.transfer());
   }
   if (useless && (!sudden || kRise * uncorrected < before)) return gone;
   return verdict(evidence, objection, after);
@@ -62,6 +62,12 @@ std::optional<DriftVerdict> advance_to_verdict(DriftFit& fit, bool guards) {
   } catch (const Error&) {
     // The fit has run beyond what a corrector takes. That needs a verdict too, or the alarm stays.
     return verdict(fit.evidence(), "fit-implausible", fit.evidence().misfit.first);
+  }
+}
+
+DriftVerdict judge_at_once(DriftFit& fit) {
+  for (;;) {
+    if (auto verdict = advance_to_verdict(fit, true)) return *verdict;
   }
 }
 

@@ -13,12 +13,15 @@ namespace libsadapt {
 constexpr float kMostUnexplained = 0.55f;
 
 struct DriftVerdict {
-  std::optional<Drift> drift;  // empty to keep the one in force
-  float misfit;                // shared by the groups afterwards
+  std::optional<Transfer> transfer;  // empty to keep the one in force
+  float misfit;                      // shared by the groups afterwards
   Finding finding;
 };
 
 // Takes `fit` one slice further. The last gives the verdict.
 std::optional<DriftVerdict> advance_to_verdict(DriftFit& fit, bool guards);
+
+// All the slices at once, for evidence of a few shots.
+DriftVerdict judge_at_once(DriftFit& fit);
 
 }  // namespace libsadapt

@@ -71,32 +71,37 @@ float steady_misfit(const Reference& reference, size_t groups) {
   return reference.sample_misfit * (kNegligible + kRise * 2 / blocks);
 }
 
-DriftEvidence::DriftEvidence(const Reference& reference, Calibration current, RecentShots shots,
-                             Groups window)
-    : reference(&reference), current(current), shots(std::move(shots)), window(std::move(window)) {
-  weights = group_weights(groups_under(current.drift));
-  misfit = misfit_under(current.drift);
+DriftEvidence::DriftEvidence(const Reference& reference, Transfer start, Transfer current,
+                             RecentShots shots, Groups window)
+    : reference(&reference),
+      start(std::move(start)),
+      current(current),
+      shots(std::move(shots)),
+      window(std::move(window)) {
+  this->start.damage = current.damage;
+  weights = group_weights(groups_under(current));
+  misfit = misfit_under(current);
 }
 
 Groups DriftEvidence::groups_at(float dark) const {
   Groups groups;
   for (const Group& group : window) groups.push_back({group.root, group.clipped, {}});
-  change_dark(shots, current.drift.dark, dark, groups);
+  change_dark(shots, current.dark, dark, groups);
   for (size_t count = shots.size() / kParts; groups.size() < kParts;) {
     groups.push_back(group_of(&shots[groups.size() * count], count, dark));
   }
   return groups;
 }
 
-Groups DriftEvidence::groups_under(const Drift& drift) const {
-  Groups groups = groups_at(drift.dark);
-  const Corrector corrector(*reference, {drift, current.damage});
+Groups DriftEvidence::groups_under(const Transfer& transfer) const {
+  Groups groups = groups_at(transfer.dark);
+  const Corrector corrector(*reference, transfer);
   for (Group& group : groups) group.misfit = misfit_of(*reference, corrector, group);
   return groups;
 }
 
-std::pair<float, float> DriftEvidence::misfit_under(const Drift& drift) const {
-  const Groups all = groups_under(drift);
+std::pair<float, float> DriftEvidence::misfit_under(const Transfer& transfer) const {
+  const Groups all = groups_under(transfer);
   const float newest = mean_product(all.back().misfit, all.end()[-2].misfit);
   return {std::abs(shared_misfit(all, weights)), newest};
 }

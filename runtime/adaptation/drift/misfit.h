@@ -60,18 +60,20 @@ float steady_misfit(const Reference& reference, size_t groups);
 
 // What a fit is tried on: the window if there is one, and else the shots, in parts.
 struct DriftEvidence {
-  DriftEvidence(const Reference& reference, Calibration current, RecentShots shots, Groups window);
+  DriftEvidence(const Reference& reference, Transfer start, Transfer current, RecentShots shots,
+                Groups window);
 
   bool sudden() const { return window.empty(); }
   Groups groups_at(float dark) const;
-  Groups groups_under(const Drift& drift) const;
+  Groups groups_under(const Transfer& transfer) const;
   // What all the groups share, and what the newest two do. To err in opposite ways is no better.
-  std::pair<float, float> misfit_under(const Drift& drift) const;
+  std::pair<float, float> misfit_under(const Transfer& transfer) const;
   // The weighted mean of the groups' roots, and all their clipped bins.
   Group pooled_at(float dark) const;
 
   const Reference* reference;
-  Calibration current;
+  // What standards showed of the instrument, and the transfer in force, with the same damage.
+  Transfer start, current;
   RecentShots shots;
   Groups window;
   Floats weights;

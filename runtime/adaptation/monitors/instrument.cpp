@@ -91,10 +91,8 @@ bool InstrumentMonitor::instrument_explains() const {
   const size_t novel_shots = std::count_if(shots_.end() - 2 * kBlockShots, shots_.end(), novel);
   if (2 * novel_shots < kBlockShots || pixels_.suspects_damage()) return true;
   const RecentShots block(shots_.end() - kBlockShots, shots_.end());
-  DriftFit fit({reference_, correction_, block, {}});
-  std::optional<DriftVerdict> verdict;
-  while (!verdict) verdict = advance_to_verdict(fit, true);
-  return verdict->drift.has_value();
+  DriftFit fit({reference_, standardized_, correction_, block, {}});
+  return judge_at_once(fit).transfer.has_value();
 }
 
 // The first shot that shows the change which the newest block does (Page's CUSUM).
@@ -110,12 +108,12 @@ int64_t InstrumentMonitor::find_onset() const {
 }
 
 bool InstrumentMonitor::fit_due() const {
-  if (!settings_.calibrates) return false;
+  if (!settings_.corrects) return false;
   if (rise_.blocks) return rise_.blocks > kParts;
   if (std::min(window_.size(), groups_since_fit_) < kParts) return false;
   // A new correction is tried again on the shortest window and on a whole one, and then left alone.
   const bool second_look = groups_corrected_ == kParts || groups_corrected_ == kWindowGroups;
-  if (second_look && !correction_.drift.none()) return true;
+  if (second_look && drifted()) return true;
   return window_misfit_ >
          std::max(steady_misfit(reference_, window_.size()), left_in_window_ / kMostUnexplained);
 }
@@ -129,8 +127,9 @@ DriftAlarm InstrumentMonitor::alarm() const {
   return {true, (kParts + 1 - rise_.blocks) * kBlockShots - open_shots_};
 }
 
-void InstrumentMonitor::follow(const Calibration& correction) {
-  const Drift &before = correction_.drift, &now = correction.drift;
+void InstrumentMonitor::follow(const Generation& current) {
+  const Transfer& correction = current.transfer;
+  standardized_ = current.standardization.instrument;
   if (!(correction.damage == correction_.damage)) {
     // The shots were binned with other channels masked.
     pixels_.follow(correction.damage);
@@ -139,10 +138,10 @@ void InstrumentMonitor::follow(const Calibration& correction) {
     open_shots_ = open_blocks_ = 0;
     left_sudden_ = left_in_window_ = 0;
     due_ = false;
-  } else if (now.shift == before.shift && now.gain == before.gain) {
+  } else if (correction.same_fit(correction_)) {
     return;
   }
-  change_dark(shots_, before.dark, now.dark, window_);
+  change_dark(shots_, correction_.dark, correction.dark, window_);
   for (RecentShot& shot : shots_) shot.drift_score = 0;
   for (Group& group : window_) group.misfit.clear();
   newer_.clear();
@@ -154,18 +153,19 @@ void InstrumentMonitor::follow(const Calibration& correction) {
 
 std::optional<DriftEvidence> InstrumentMonitor::take_evidence(bool thorough) {
   due_ = false;
-  const bool stale = thorough && settings_.calibrates && !correction_.drift.none() &&
-                     !rise_.blocks && groups_since_fit_ > 0 && window_.size() >= kParts;
+  const bool stale = thorough && settings_.corrects && drifted() && !rise_.blocks &&
+                     groups_since_fit_ > 0 && window_.size() >= kParts;
   if (!stale && !fit_due()) return std::nullopt;
-  return DriftEvidence(reference_, correction_, shots_, rise_.blocks ? Groups() : window_);
+  return DriftEvidence(reference_, standardized_, correction_, shots_,
+                       rise_.blocks ? Groups() : window_);
 }
 
 void InstrumentMonitor::settle(bool sudden, const DriftVerdict& verdict) {
   due_ = false;
   if (sudden) {
-    left_sudden_ = verdict.drift ? verdict.misfit : std::max(verdict.misfit, sudden_misfit_);
+    left_sudden_ = verdict.transfer ? verdict.misfit : std::max(verdict.misfit, sudden_misfit_);
     rise_ = {};
-    if (!verdict.drift) return;
+    if (!verdict.transfer) return;
     window_.clear();
   }
   groups_since_fit_ = 0;
@@ -173,7 +173,7 @@ void InstrumentMonitor::settle(bool sudden, const DriftVerdict& verdict) {
 }
 
 std::optional<bool> InstrumentMonitor::differs() const {
-  if (!correction_.none()) return true;
+  if (drifted() || !correction_.damage.none()) return true;
   if (window_.size() < kParts) return std::nullopt;
   if (window_misfit_ > steady_misfit(reference_, window_.size())) return true;
   const bool calm = !rise_.blocks && left_sudden_ <= kRise * reference_.sample_misfit;

@@ -18,7 +18,7 @@ class InstrumentMonitor {
   void observe(const float* channels, const Answer& answer, int64_t shot);
 
   // The correction in force has changed.
-  void follow(const Calibration& correction);
+  void follow(const Generation& current);
 
   // What the channels show now, which may differ from what is corrected.
   const Damage& damage() const { return pixels_.damage(); }
@@ -59,11 +59,13 @@ class InstrumentMonitor {
   bool instrument_explains() const;
   int64_t find_onset() const;
   bool unmasked() const { return !(damage() == correction_.damage); }
+  bool drifted() const { return !correction_.same_fit(standardized_); }
   bool fit_due() const;
 
   const Reference& reference_;
   const GuardedSettings settings_;
-  Calibration correction_;
+  // What standards showed of the instrument, and the transfer in force.
+  Transfer standardized_, correction_;
   Corrector corrector_;
   PixelMonitor pixels_;
 

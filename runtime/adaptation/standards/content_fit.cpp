@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "adaptation/standards/standard.h"
-
 namespace libsadapt {
 namespace {
 
@@ -29,18 +27,6 @@ struct Sums {
 
   double squared_bias() const { return w > 0 ? y * y / w : 0; }
 };
-
-// Visits the answer for each anchor.
-template <typename Visit>
-void answer_anchors(Model& model, const ActiveGeneration& active, const Anchors& anchors,
-                    Visit visit) {
-  const Floats& spectra = anchors.spectra;
-  const size_t bins = model.reference().bins();
-  Answer answer;
-  for (auto first = spectra.begin(); first != spectra.end(); first += bins) {
-    visit(answer_binned(model, active, Floats(first, first + bins), answer));
-  }
-}
 
 }  // namespace
 
@@ -71,50 +57,6 @@ ContentCorrection ContentEvidence::fit(ContentCorrection earlier) const {
     correction.slope[k] += (a * s.xy - s.x * s.y) / determinant;
   }
   return correction;
-}
-
-float misfit_of_anchors(Model& model, const ActiveGeneration& active, const Anchors& anchors) {
-  float sum = 0;
-  Floats root(model.reference().bins());
-  answer_anchors(model, active, anchors, [&](const Answer& answer) {
-    take_root(answer.binned.data(), root, active.corrector.dark());
-    active.corrector.apply(root, {});
-    const Floats misfit = model.reference().misfit(root);
-    sum += dot(misfit.data(), misfit.data(), misfit.size());
-  });
-  return sum;
-}
-
-void add_anchors(std::vector<Anchors>& sets, Anchors newer, size_t analytes) {
-  for (size_t i = 0; i < newer.wanted.size(); ++i) {
-    if (std::isnan(newer.wanted[i])) continue;
-    for (Anchors& older : sets) {
-      for (size_t j = i % analytes; j < older.wanted.size(); j += analytes) older.wanted[j] = NAN;
-    }
-  }
-  sets.push_back(std::move(newer));
-  const auto spent = [](const Anchors& set) {
-    return std::all_of(set.wanted.begin(), set.wanted.end(), [](float x) { return std::isnan(x); });
-  };
-  sets.erase(std::remove_if(sets.begin(), sets.end(), spent), sets.end());
-}
-
-void refit_contents(Model& model, Generation& generation) {
-  Standardization& standardization = generation.standardization;
-  if (standardization.contents.none()) return;
-  ActiveGeneration bare = model.activate(generation);
-  bare.generation.standardization.contents = {};
-  for (Anchors& anchors : standardization.anchors) {
-    const float misfit = misfit_of_anchors(model, bare, anchors);
-    if (!(misfit < anchors.misfit)) continue;
-    ContentEvidence evidence{model.oxides().size(), {}, anchors.wanted, anchors.deviation};
-    answer_anchors(model, bare, anchors, [&](const Answer& answer) {
-      evidence.found.insert(evidence.found.end(), answer.oxides.begin(),
-                            answer.oxides.begin() + evidence.analytes);
-    });
-    standardization.contents = evidence.fit(standardization.contents);
-    anchors.misfit = misfit;
-  }
 }
 
 }  // namespace libsadapt

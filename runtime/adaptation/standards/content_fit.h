@@ -19,14 +19,4 @@ struct ContentEvidence {
   ContentCorrection fit(ContentCorrection earlier = {}) const;
 };
 
-// How badly the anchors fit the reference under this generation's calibration.
-float misfit_of_anchors(Model& model, const ActiveGeneration& active, const Anchors& anchors);
-
-// The newer take over the analytes that they certify, and a set that is left with none goes.
-void add_anchors(std::vector<Anchors>& sets, Anchors newer, size_t analytes);
-
-// For a generation with a new calibration. If that suits the standards better, the drift was there
-// when they were shot, and their correction must not take it out a second time.
-void refit_contents(Model& model, Generation& generation);
-
 }  // namespace libsadapt

@@ -98,22 +98,40 @@ Wording word_check(const std::vector<std::string>& analytes, const StandardLibra
 }
 
 // In physical terms. The response is judged where training's spectra have their light.
-std::string describe_unit(const Reference& reference, const UnitDifference& unit) {
-  const double step = reference.binning.step();
-  std::string text = format("shift %.2f nm", std::round(100 * step * median(unit.shift)) / 100 + 0);
-  // Adding a share b of the second difference adds 2b to a line's variance.
-  if (const float blur = median(unit.blur); std::abs(blur) > 0.02f) {
-    text += format(", lines %s by a deviation of %.2f nm", blur > 0 ? "widened" : "narrowed",
-                   step * std::sqrt(2 * std::abs(blur)));
+std::string describe_instrument(const Reference& reference, const Transfer& transfer) {
+  constexpr float kWorthTelling = 0.1f;
+  std::string text = format("shift %.2f nm", std::round(100 * median(transfer.shift)) / 100 + 0);
+  if (const float width = median(transfer.width); std::abs(width) > kWorthTelling) {
+    text += width > 0 ? ", lines broader" : ", lines sharper";
   }
-  if (unit.dark != 0) text += format(", dark level %+.0f counts", unit.dark);
-  const float usual = median(unit.gain);
+  if (std::abs(transfer.dark) > median(reference.channel_spread)) {
+    text += format(", dark level %+.0f counts", transfer.dark);
+  }
+  if (const float background = median(transfer.background); std::abs(background) > kWorthTelling) {
+    text += format(", background %+.0f%% of the light", 100 * background);
+  }
+  const float usual = median(transfer.gain);
   double squares = 0, light = 1e-30;
   for (size_t i = 0; i < reference.bins(); ++i) {
-    squares += std::pow(reference.mean[i] * (unit.gain[i] - usual), 2);
+    squares += std::pow(reference.mean[i] * (transfer.gain[i] - usual), 2);
     light += std::pow(reference.mean[i], 2);
   }
   return text + format(", response off by %.0f%% (rms)", 100 * std::sqrt(squares / light));
+}
+
+std::string describe_quality(const std::optional<LeftOut>& left_out, bool contents) {
+  if (!left_out) {
+    return "The correction could not be tested on a left-out standard, which takes two or more "
+           "that the model has spectra of.";
+  }
+  return format(
+             "On each standard left out in turn, the correction removed %.0f%% of the "
+             "difference between the spectra.",
+             std::floor(100 * (1 - left_out->unexplained))) +
+         (contents ? format(" Expect errors of %.1f times those on the trained instrument, against "
+                            "%.1f times before.",
+                            left_out->error, left_out->error_before)
+                   : "");
 }
 
 std::string wrong_certificate(const std::string& analyte, const Standard& standard,
@@ -140,7 +158,8 @@ Wording word_standardization(Model& model, const std::vector<Standard>& standard
     case StandardizeCode::kFewShots:
       return {"few-shots",
               good_shots(culprit, culprit.binned.size()) +
-                  format(", and %zu are needed", kFewestShotsToStandardize),
+                  format(", and %zu are needed, or one spectrum that is an average",
+                         kFewestShotsToStandardize),
               kShootAgain};
     case StandardizeCode::kWrongStandard:
       return {"wrong-standard",
@@ -173,9 +192,9 @@ Wording word_standardization(Model& model, const std::vector<Standard>& standard
       break;
   }
   const bool contents = !verdict.generation->standardization.contents.none();
-  const char* what = !verdict.new_unit ? "corrected the contents by "
-                     : contents        ? "corrected the instrument and the contents by "
-                                       : "corrected the instrument by ";
+  const char* what = !verdict.new_transfer ? "corrected the contents by "
+                     : contents            ? "corrected the instrument and the contents by "
+                                           : "corrected the instrument by ";
   return {"accepted", what + names_of(standards),
           check_failed
               ? "Now check another standard: answers are marked check-failed until one passes."
@@ -244,9 +263,18 @@ Json standardization_entry(Model& model, const std::vector<Standard>& standards,
       entry_of("standardization", word_standardization(model, standards, verdict, check_failed));
   entry["accepted"] = verdict.generation.has_value();
   for (const Standard& standard : standards) entry["standards"].push_back(standard.name);
-  entry["instrument"] =
-      verdict.new_unit ? describe_unit(model.reference(), verdict.generation->standardization.unit)
-                       : "";
+  entry["instrument"] = entry["quality"] = "";
+  if (!verdict.new_transfer) return entry;
+  entry["instrument"] = describe_instrument(model.reference(), verdict.generation->transfer);
+  const bool contents = !model.oxides().empty();
+  entry["quality"] = describe_quality(verdict.left_out, contents);
+  if (const auto& left_out = verdict.left_out) {
+    entry["left_out"] = {{"unexplained", rounded(left_out->unexplained)}};
+    if (contents) {
+      entry["left_out"].update(
+          {{"error", rounded(left_out->error)}, {"error_before", rounded(left_out->error_before)}});
+    }
+  }
   return entry;
 }
 

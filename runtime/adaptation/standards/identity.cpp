@@ -8,9 +8,11 @@
 namespace libsadapt {
 namespace {
 
-// Another standard must be this many times closer. Every mismatch is first raised by what an
-// instrument could account for: one that is still to be corrected, or one that has been.
-constexpr float kCloser = 2.3f, kUncorrected = 0.015f, kCorrected = 0.002f;
+// Another standard must be this many times closer, once every mismatch is raised by what a
+// transfer leaves over.
+constexpr float kCloser = 2.3f, kLeftOver = 0.002f;
+// Above this mismatch, two spectra are of different materials.
+constexpr float kLargestMismatch = 0.12f;
 // Of the mean light. The logarithm of fainter bins would be one of noise.
 constexpr float kFaint = 0.05f;
 
@@ -35,28 +37,27 @@ float mismatch(const Floats& a, const Floats& b) { return 1 - dot(a.data(), b.da
 }  // namespace
 
 std::optional<Impostor> find_impostor(const StandardLibrary& library, const Binning& binning,
-                                      const Standardizer& shape, const Standard& standard,
-                                      Strictness strictness) {
-  Floats mean = standard.mean();
-  shape.apply(mean);
-  const Floats fine = pattern_of(binning, mean, Scale::kLogarithm);
-  const auto fine_mismatch = [&](const Floats& trained) {
-    return mismatch(fine, pattern_of(binning, trained, Scale::kLogarithm));
+                                      const Floats& seen, const Standard& claimed,
+                                      const std::vector<const Standard*>& given) {
+  const Floats fine = pattern_of(binning, seen, Scale::kLogarithm);
+  const auto fine_mismatch = [&](const Floats& home) {
+    return mismatch(fine, pattern_of(binning, home, Scale::kLogarithm));
   };
-  const auto alike = [&](const Floats& trained) {
-    return mismatch(pattern_of(binning, mean, Scale::kRoot),
-                    pattern_of(binning, trained, Scale::kRoot)) < strictness.largest;
+  const auto alike = [&](const Floats& home) {
+    return mismatch(pattern_of(binning, seen, Scale::kRoot),
+                    pattern_of(binning, home, Scale::kRoot)) < kLargestMismatch;
   };
-  const float own = fine_mismatch(standard.trained);
-  std::pair<float, size_t> closest{INFINITY, 0};
-  for (size_t row = 0; row < library.size(); ++row) {
-    closest = std::min(closest, {fine_mismatch(library.spectrum(row)), row});
-  }
-  const float floor = strictness.exact ? kCorrected : kUncorrected;
-  if (own + floor > kCloser * (closest.first + floor) && alike(library.spectrum(closest.second))) {
-    return Impostor{library.name(closest.second), own};
-  }
-  return alike(standard.trained) ? std::nullopt : std::optional(Impostor{"", own});
+  const float own = fine_mismatch(claimed.trained);
+  Impostor found{"", own};
+  float to_beat = (own + kLeftOver) / kCloser - kLeftOver;
+  const auto compare = [&](const std::string& name, const Floats& home) {
+    const float other = fine_mismatch(home);
+    if (other < to_beat) to_beat = other, found.resembles = alike(home) ? name : "";
+  };
+  for (const Standard* other : given) compare(other->name, other->trained);
+  for (size_t row = 0; row < library.size(); ++row)
+    compare(library.name(row), library.spectrum(row));
+  return found.resembles.empty() && alike(claimed.trained) ? std::nullopt : std::optional(found);
 }
 
 }  // namespace libsadapt

@@ -8,23 +8,17 @@
 namespace libsadapt {
 
 struct Impostor {
-  // The library's standard that it resembles instead, or empty if there is none.
+  // The standard that it resembles instead, or empty if there is none.
   std::string resembles;
-  float mismatch;  // with the one that it was said to be
+  float mismatch;  // with the one that it was said to be: one less the correlation of their lines
 };
 
-// `largest` is the mismatch above which two patterns are of different materials. `exact` says that
-// no better correction is to come, so that even a near relative can be told from the standard.
-struct Strictness {
-  float largest;
-  bool exact;
-};
-
-// Compares patterns of lines, which neither a response nor the plasma changes much. `shape` must
-// have no gain that was fitted to this standard, which could make anything fit. A mismatch is one
-// less the correlation of two patterns.
+// Compares the lines of `seen` with those of `claimed` at home, of the standards `given`,
+// and of the library's. `seen` is its mean, brought home by what the others say of the instrument.
+// So only the way that it differs from them counts, and the instrument may be of any make. A gain
+// that was fitted to this standard could make anything fit.
 std::optional<Impostor> find_impostor(const StandardLibrary& library, const Binning& binning,
-                                      const Standardizer& shape, const Standard& standard,
-                                      Strictness strictness);
+                                      const Floats& seen, const Standard& claimed,
+                                      const std::vector<const Standard*>& given);
 
 }  // namespace libsadapt

@@ -49,9 +49,6 @@ struct Standard {
 
   // In counts, with every shot weighing the same however bright it was.
   Floats mean() const;
-
-  // That of its mean now less its mean in training, in units of one shot's.
-  float variance_of_difference() const { return 1.f / binned.size() + 1.f / trained_shots; }
 };
 
 // The mean of the light, which is above 0.

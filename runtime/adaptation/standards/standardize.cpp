@@ -3,9 +3,11 @@
 #include <algorithm>
 #include <cmath>
 
+#include "adaptation/drift/drift_text.h"
+#include "adaptation/drift/guard.h"
 #include "adaptation/standards/content_fit.h"
 #include "adaptation/standards/identity.h"
-#include "adaptation/standards/unit_fit.h"
+#include "adaptation/standards/transfer_fit.h"
 
 namespace libsadapt {
 namespace {
@@ -13,15 +15,13 @@ namespace {
 using Code = StandardizeCode;
 using Verdict = StandardizeVerdict;
 
-// A change is taken for real at this many times the squared error that chance brings. The lines of
-// a spectrum err together, so chance itself reaches several times its mean.
-constexpr float kChangedSpectra = 12, kChangedContents = 3;
+// A bias is taken for real at this many times the squared error that chance brings.
+constexpr float kChangedContents = 3;
 // What the others' correction may leave of a standard's squared difference. A change that is not
-// the unit's is shared only in part, and correcting it would harm every other material.
+// the instrument's is shared only in part, and correcting it would harm every other material.
 constexpr float kLeftIfFailed = 0.5f, kLeftIfPassed = 0.25f;
-// A standard's lines may differ this much from its own in training; or, if the others' differ in
-// the same way, that much.
-constexpr float kLargestMismatch = 0.12f, kLargestSharedMismatch = 0.35f;
+// A squared difference of prepared spectra that is as good as none.
+constexpr float kLeastDiscord = 1e-3f;
 // In half intervals: a lone certificate that is further off belongs to something else.
 constexpr float kLargestBias = 2.5f;
 // The least that a correction by one standard leaves wrong, as a share of the model's own variance.
@@ -47,23 +47,26 @@ class Standardizing {
 
   Verdict run() {
     for (size_t s = 0; s < standards_.size(); ++s) {
-      if (standards_[s].binned.size() < kFewestShotsToStandardize)
+      // Several standards vouch for each other. One alone needs several shots, or their average.
+      const size_t shots = standards_[s].shots;
+      const size_t wanted = standards_.size() == 1 && shots > 1 ? SIZE_MAX : shots;
+      if (standards_[s].binned.size() < std::clamp<size_t>(wanted, 1, kFewestShotsToStandardize))
         return refuse(Code::kFewShots, s);
     }
     const std::vector<CheckedStandard> before = check(current_);
-    const bool passed = before[worst_of(before)].code == CheckCode::kPassed;
+    bool passed = true;
+    for (size_t s = 0; s < standards_.size(); ++s) passed &= reads_well(standards_[s], before[s]);
     if (auto refusal = compare_certificates(before)) return *refusal;
-    // Samples change too, as a crater deepens, and one alone cannot tell that from the unit.
-    if (passed ? known_.size() > 1 && spectra_have_changed() : !known_.empty()) {
-      if (auto refusal = correct_unit(passed ? kLeftIfPassed : kLeftIfFailed)) return *refusal;
+    // Samples change too, as a crater deepens, and one alone cannot tell that from the instrument.
+    if (known_.size() > (passed ? 1 : 0)) {
+      if (auto refusal = correct_instrument(passed)) return *refusal;
     }
+    if (!new_transfer_) correct_drift();
     if (auto refusal = correct_contents(before, passed)) return *refusal;
-    if (!new_unit_ && !new_contents_) return {passed ? Code::kNotNeeded : Code::kNoBetter};
+    if (!new_transfer_ && !new_contents_) return {passed ? Code::kNotNeeded : Code::kNoBetter};
     Standardization& part = candidate_.standardization;
-    // The unit's fit keeps its error, and so do the corrections that stay from earlier standards.
-    const bool adds = !part.unit.none() || part.anchors.size() > 1;
-    part.widening = std::max(adds ? part.widening : 1,
-                             std::sqrt(1 + kVarianceOfCorrection / standards_.size()));
+    part.widening =
+        std::max(part.widening, std::sqrt(1 + kVarianceOfCorrection / standards_.size()));
     if (new_contents_) {
       const std::vector<CheckedStandard> after = check(model_.activate(candidate_));
       if (auto refusal =
@@ -71,11 +74,11 @@ class Standardizing {
         return *refusal;
       }
     }
-    return {Code::kAccepted, std::move(candidate_), new_unit_};
+    return {Code::kAccepted, std::move(candidate_), new_transfer_, left_out_};
   }
 
  private:
-  static Verdict refuse(Code code, size_t culprit) { return {code, {}, false, culprit}; }
+  static Verdict refuse(Code code, size_t culprit) { return {code, {}, false, {}, culprit}; }
   size_t place_of(const Standard* standard) const { return standard - standards_.data(); }
 
   const Answer& answer(const ActiveGeneration& active, const Floats& binned) {
@@ -88,6 +91,13 @@ class Standardizing {
       for (const Floats& shot : standards_[s].binned) readings[s].add(answer(active, shot));
     }
     return check_standards(model_, library_, active, standards_, readings);
+  }
+
+  // An averaged spectrum is too little for a check, but not for this.
+  bool reads_well(const Standard& standard, const CheckedStandard& result) {
+    if (result.code != CheckCode::kFewShots) return result.code == CheckCode::kPassed;
+    return !answer(current_, standard.mean()).novel &&
+           (result.analytes.empty() || result.worst().passed());
   }
 
   // Refuses the certificate with the content that is furthest beyond its `limit`, if any is.
@@ -116,20 +126,15 @@ class Standardizing {
     return worst_beyond(results, [](const Comparison& c) { return c.reach_of_mean; });
   }
 
-  // How a standard's mean differs from its mean in training, as the models see them.
-  Floats difference(const ActiveGeneration& active, const Standard& standard) {
-    Floats trained = standard.trained;
-    model_.front_end().normalise(trained.data());
-    Floats now = answer(active, standard.mean()).prepared;
-    add_scaled(now.data(), -1, trained.data(), now.size());
-    return now;
+  // The squared difference of a standard's mean from its mean at home, as the models see them.
+  float difference(const ActiveGeneration& active, const Standard& standard) {
+    Floats apart = standard.trained;
+    model_.front_end().normalise(apart.data());
+    add_scaled(apart.data(), -1, answer(active, standard.mean()).prepared.data(), apart.size());
+    return dot(apart.data(), apart.data(), apart.size());
   }
 
-  static float squared(const Floats& values) {
-    return dot(values.data(), values.data(), values.size());
-  }
-
-  // The mean square of how its contents differ from those in training, in the model's own errors.
+  // The mean square of how its contents differ from those at home, in the model's own errors.
   float misreading(const ActiveGeneration& active, const Standard& standard) {
     if (analytes_ == 0) return 0;
     Reading trained(analytes_);
@@ -143,75 +148,78 @@ class Standardizing {
     return sum / analytes_;
   }
 
-  bool spectra_have_changed() {
-    Floats shared(model_.reference().bins());
-    float by_chance = 0;
-    for (const Standard* standard : known_) {
-      add_scaled(shared.data(), 1, difference(current_, *standard).data(), shared.size());
-      Scatter scatter(shared.size());
-      for (const Floats& shot : standard->binned) scatter.add(answer(current_, shot).prepared);
-      for (size_t i = 0; i < shared.size(); ++i) {
-        by_chance += standard->variance_of_difference() * scatter.variance(i);
-      }
-    }
-    return squared(shared) > kChangedSpectra * by_chance;
-  }
-
-  // The trained model on another unit. Broken channels stay broken, and added classes stay.
-  Generation generation_for(UnitDifference unit) {
+  // The trained model on another instrument. Broken channels stay broken, and added classes stay.
+  Generation generation_for(const Transfer& instrument) {
     Generation generation = model_.initial_generation();
-    generation.calibration.damage = current_.generation.calibration.damage;
+    generation.transfer = generation.standardization.instrument = instrument;
+    generation.transfer.damage = current_.generation.transfer.damage;
     generation.added = current_.generation.added;
-    generation.standardization.unit = std::move(unit);
     return generation;
   }
 
-  void suspect(const Standard* standard, const UnitDifference& shape, Strictness strictness) {
-    const Binning& binning = model_.reference().binning;
-    const auto found =
-        find_impostor(library_, binning, Standardizer(binning, shape), *standard, strictness);
-    if (!found || (impostor_ && found->mismatch < impostor_mismatch_)) return;
-    impostor_ = refuse(Code::kWrongStandard, place_of(standard));
-    impostor_->resembles = found->resembles, impostor_mismatch_ = found->mismatch;
-  }
-
-  std::optional<Verdict> correct_unit(float may_be_left) {
-    const UnitDifference unit = fit_unit(model_.reference(), known_);
-    UnitDifference shape = unit;
-    shape.gain.assign(shape.gain.size(), 0);
-    const bool alone = known_.size() == 1;
-    for (const Standard* standard : known_) {
-      suspect(standard, shape, {alone ? kLargestMismatch : kLargestSharedMismatch, alone});
-    }
-    if (impostor_) return impostor_;
-
-    // Each standard in turn stands for the samples to come, under what the others say of the unit.
-    float before = 0, after = 0, misread = 0;
-    Floats novelty;
-    for (size_t out = 0; out < known_.size(); ++out) {
-      std::vector<const Standard*> others = known_;
-      others.erase(others.begin() + out);
+  // Each standard in turn stands for the samples to come, under what the others say of the
+  // instrument. One alone has only itself.
+  std::optional<Verdict> correct_instrument(bool passed) {
+    const Reference& reference = model_.reference();
+    const auto [instrument, by_others] = fit_transfer(reference, known_);
+    const size_t count = known_.size();
+    float before = 0, after = 0, misread_before = 0, misread = 0, worst = 0;
+    std::optional<Verdict> impostor;
+    Floats novelty, seen;
+    for (size_t out = 0; out < count; ++out) {
+      const Standard* standard = known_[out];
       const ActiveGeneration trial =
-          model_.activate(generation_for(alone ? unit : fit_unit(model_.reference(), others)));
-      if (!alone)
-        suspect(known_[out], trial.generation.standardization.unit, {kLargestMismatch, true});
-      misread += misreading(trial, *known_[out]) / known_.size();
-      before += squared(difference(current_, *known_[out]));
-      after += squared(difference(trial, *known_[out]));
-      for (const Floats& shot : known_[out]->binned) {
-        novelty.push_back(answer(trial, shot).novelty);
-      }
+          model_.activate(generation_for(count == 1 ? instrument : by_others[out]));
+      before += difference(current_, *standard), after += difference(trial, *standard);
+      misread_before += misreading(current_, *standard) / count;
+      misread += misreading(trial, *standard) / count;
+      for (const Floats& shot : standard->binned) novelty.push_back(answer(trial, shot).novelty);
+
+      Corrector(reference, by_others[out]).bring_home(standard->mean(), {}, seen);
+      const auto found = find_impostor(library_, reference.binning, seen, *standard, known_);
+      if (!found) continue;
+      // An impostor spoils the others' turns too. Without it, they agree.
+      float discord = kLeastDiscord;
+      for (const Standard* other : known_)
+        discord += other == standard ? 0 : difference(trial, *other);
+      if (found->mismatch / discord < worst) continue;
+      impostor = refuse(Code::kWrongStandard, place_of(standard));
+      impostor->resembles = found->resembles, worst = found->mismatch / discord;
     }
-    if (impostor_) return impostor_;
-    if (!(after < may_be_left * before)) return std::nullopt;
-    candidate_ = generation_for(unit);
+    const bool better = after < (passed ? kLeftIfPassed : kLeftIfFailed) * before;
+    if (impostor && (better || !passed)) return impostor;
+    if (!better) return std::nullopt;
+    candidate_ = generation_for(instrument);
     candidate_.standardization.novelty_allowance =
         std::fmin(std::fmax(quantile(novelty, kAllowedShare), 1.f), kLargestAllowance);
     // All of the standards together leave less wrong than all but one.
-    misread *= 1 - 1.f / known_.size();
-    candidate_.standardization.widening = std::fmin(std::sqrt(1 + misread), kLargestWidening);
-    new_unit_ = true;
+    const float error = std::sqrt(1 + misread * (1 - 1.f / count));
+    candidate_.standardization.widening = std::fmin(error, kLargestWidening);
+    if (count > 1) left_out_ = {std::sqrt(1 + misread_before), error, after / before};
+    new_transfer_ = true;
     return std::nullopt;
+  }
+
+  // A drift that their shots show with no spectrum from home is taken out before their contents are
+  // corrected. Otherwise the label-free estimator would later take it out a second time.
+  void correct_drift() {
+    RecentShots shots;
+    for (const Standard& standard : standards_) {
+      for (const Floats& shot : standard.binned) {
+        shots.push_back({0, 0, false, {shot.begin(), shot.end()}, {}});
+      }
+    }
+    if (shots.size() < kParts) return;
+    const Reference& reference = model_.reference();
+    Transfer& instrument = candidate_.standardization.instrument;
+    DriftFit fit({reference, instrument, candidate_.transfer, std::move(shots), {}});
+    if (!(fit.evidence().misfit.first > steady_misfit(reference, 1))) return;
+    const std::optional<Transfer> found = judge_at_once(fit).transfer;
+    if (!found) return;
+    instrument = candidate_.transfer = *found;
+    instrument.damage = {};
+    candidate_.drift = describe(reference, candidate_);
+    new_transfer_ = true;
   }
 
   // The standards' readings, or, without standard `out`, what the others' say.
@@ -245,10 +253,10 @@ class Standardizing {
 
   std::optional<Verdict> correct_contents(const std::vector<CheckedStandard>& before, bool passed) {
     const auto biased = [](const CheckedStandard& result) { return !result.within_models_error(); };
-    // What the unit's fit has brought back to its trained spectrum has nothing more to tell.
-    if (new_unit_ && known_.size() == standards_.size()) return std::nullopt;
+    // What the transfer has brought home has nothing more to tell.
+    if (new_transfer_ && known_.size() == standards_.size()) return std::nullopt;
     Generation bare = candidate_;
-    bare.standardization.contents = {}, bare.standardization.anchors = {};
+    bare.standardization.contents = {};
     bare.content_drift.weights = {};
     ActiveGeneration active = model_.activate(std::move(bare));
     for (size_t s = 0; s < standards_.size(); ++s) {
@@ -260,29 +268,18 @@ class Standardizing {
     }
     const std::vector<CheckedStandard> results = check(active);
     if (auto refusal = doubt_certificates(results)) return refusal;
-    const std::vector<CheckedStandard>& now = new_unit_ ? results : before;
+    const std::vector<CheckedStandard>& now = new_transfer_ ? results : before;
     // After a failed check any bias is worth its shrunk correction. Otherwise it needs proof, which
     // one standard cannot give: its bias may be the model's error for that sample alone.
-    const float needed = !passed && !new_unit_ ? 1 : now.size() > 1 ? kChangedContents : INFINITY;
+    const float needed = !passed && !new_transfer_ ? 1
+                         : now.size() > 1          ? kChangedContents
+                                                   : INFINITY;
     if (evidence_of(now).strength() <= needed && std::none_of(now.begin(), now.end(), biased)) {
       return std::nullopt;
     }
 
-    const ContentEvidence evidence = evidence_of(results);
-    Anchors anchors{{}, evidence.wanted, evidence.deviation};
-    for (size_t s = 0; s < standards_.size(); ++s) {
-      const Floats mean = standards_[s].mean();
-      anchors.spectra.insert(anchors.spectra.end(), mean.begin(), mean.end());
-      // A mean spectrum, having less noise, reads a little differently from its shots.
-      const Floats& of_mean = answer(active, mean).oxides;
-      for (size_t k = 0; k < analytes_; ++k) {
-        anchors.wanted[s * analytes_ + k] += of_mean[k] - evidence.found[s * analytes_ + k];
-      }
-    }
-    anchors.misfit = misfit_of_anchors(model_, active, anchors);
-    Standardization& part = candidate_.standardization;
-    add_anchors(part.anchors, std::move(anchors), analytes_);
-    part.contents = evidence.fit(part.contents);
+    ContentCorrection& contents = candidate_.standardization.contents;
+    contents = evidence_of(results).fit(contents);
     candidate_.content_drift.weights = {};
     new_contents_ = true;
     return std::nullopt;
@@ -295,9 +292,8 @@ class Standardizing {
   const size_t analytes_;
   std::vector<const Standard*> known_;
   Generation candidate_;
-  bool new_unit_ = false, new_contents_ = false;
-  std::optional<Verdict> impostor_;
-  float impostor_mismatch_ = 0;
+  bool new_transfer_ = false, new_contents_ = false;
+  std::optional<LeftOut> left_out_;
   Answer answer_;
 };
 

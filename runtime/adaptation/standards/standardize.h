@@ -22,12 +22,20 @@ enum class StandardizeCode {
   kNoBetter,
 };
 
+// How each standard came out under the transfer that the others gave.
+struct LeftOut {
+  // The contents' error, over the model's own at home: as things were, and then.
+  float error_before, error;
+  // The share of the squared difference from their spectra at home that was left.
+  float unexplained;
+};
+
 struct StandardizeVerdict {
   StandardizeCode code;
   // If it is accepted. Its number is the store's to give.
   std::optional<Generation> generation = {};
-  // Whether it has a new fit of the unit, which makes all that was learnt of drift obsolete.
-  bool new_unit = false;
+  bool new_transfer = false;
+  std::optional<LeftOut> left_out = {};
 
   // The cause of a refusal: which standard, and what was wrong with it.
   size_t culprit = 0;
@@ -35,7 +43,7 @@ struct StandardizeVerdict {
   std::optional<Comparison> comparison = {};
 };
 
-// Standards that training knew give the unit's difference. Certificates then correct the contents,
+// Standards with a spectrum from home give the transfer. Certificates then correct the contents,
 // if a bias remains.
 StandardizeVerdict standardize(Model& model, const StandardLibrary& library,
                                const ActiveGeneration& current,

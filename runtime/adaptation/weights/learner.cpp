@@ -111,7 +111,7 @@ std::unique_ptr<Retraining> Learner::plan(LearntClassifier& learnt, Scope scope,
   const bool joins = 2 * shots_ >= interval_ && (moved_ || follows_drift_ || instrument_differs);
   const bool relabelled = scope == Scope::kUnlearn || labels_.unlearnt();
   const bool first_look = shots_ > 0 && !follows_drift_;
-  if (!joins && (scope == Scope::kCalibration || !(relabelled || first_look))) return nullptr;
+  if (!joins && (scope == Scope::kDrift || !(relabelled || first_look))) return nullptr;
   shots_ = 0;
   moved_ = false;
 

@@ -126,15 +126,15 @@ void LabelRequests::date_shots(Fact& label) {
   for (FactShot& shot : label.shots) {
     if (shot.number > 0) continue;
     auto older = store_.database.query(
-        "SELECT number, time FROM fact_shots WHERE hash = ? AND labelled", shot.hash);
+        "SELECT number, as_of FROM fact_shots WHERE hash = ? AND labelled", shot.hash);
     const bool dated = older.next();
     shot.number = dated ? older.number(0) : 0;
-    shot.time = dated ? older.number(1) : store_.kept.last() + 1;
+    shot.as_of = dated ? older.number(1) : store_.kept.last() + 1;
     if (!dated) undated[shot.hash] = &shot;
   }
   const auto date = [&](const RecordedShot& kept, std::string_view) {
     if (auto found = undated.extract(kept.hash)) {
-      found.mapped()->number = found.mapped()->time = kept.number;
+      found.mapped()->number = found.mapped()->as_of = kept.number;
     }
     return !undated.empty();
   };

@@ -76,8 +76,8 @@ Json explain_request(Service& service, const Request& request) {
     }
     then = service.learnt.as_of(number);
     if (entry.contains("corrected_as")) {
-      then = model.activate(
-          service.learnt.timeline.corrected_as(entry["corrected_as"], std::move(then.generation)));
+      then.generation.transfer = service.learnt.timeline.transfer_of(entry["corrected_as"]);
+      then = model.activate(std::move(then.generation));
     }
     const Json shots = entry.value("kept", Json::array({0, 0}));
     service.store.kept.for_each(shots[0], shots[1], [&](const RecordedShot& shot, auto) {

@@ -26,7 +26,7 @@ def drifts(result):
 
 @pytest.mark.parametrize("light", [0, 0.003])
 @pytest.mark.parametrize("dark", [0, 1000])
-def test_frames_with_next_to_no_light_are_weak_and_calibrate_nothing(model, site, light, dark):
+def test_frames_with_next_to_no_light_are_weak_and_correct_nothing(model, site, light, dark):
     spectra = survey(site, spectra=400)
     rows = spectra.rows()
     noise = np.random.default_rng(0).normal(dark, 15, rows[100:300].shape)
@@ -77,7 +77,7 @@ def test_the_way_back_is_open_when_the_plasma_has_changed_meanwhile(model, site)
     assert drifts(result)[-1] == ""
 
 
-def test_a_strange_rock_does_not_take_the_calibration_away(model, site):
+def test_a_strange_rock_does_not_take_the_correction_away(model, site):
     dirty = survey(site, DIRTY, spectra=600)
     rows = dirty.rows()
     rows[400:500] = survey(site, DIRTY, spectra=200, shots=100, bursts=True, strangers=1).rows(100)

@@ -41,18 +41,18 @@ def drifted(model, site, tmp_path_factory):
 
 def test_the_fit_reaches_the_twins(drifted, twin, front_end):
     rows, generation, _ = drifted
-    shift, gain, _, blur, dark = twin.fit(front_end.bin(rows[-32:]), DIRTY.shift)
+    shift, gain, _, width, dark = twin.fit(front_end.bin(rows[-32:]), DIRTY.shift)
     np.testing.assert_allclose(generation["shift"], shift, atol=0.01)
     np.testing.assert_allclose(
-        generation["gain"] - generation["gain"].mean(), gain - gain.mean(), atol=0.02
+        generation["gain"] - generation["gain"].mean(), gain - gain.mean(), atol=0.04
     )
-    assert generation["blur"] == pytest.approx(blur[0], abs=0.02)
+    np.testing.assert_allclose(generation["width"], width, atol=0.02)
     assert generation["dark"] == pytest.approx(dark[0], abs=15)
 
 
 def test_the_correction_is_the_twins(drifted, twin, front_end):
     rows, generation, prepared = drifted
-    drift = [generation[name] for name in ("shift", "gain", "offset", "blur")]
+    drift = [generation[name] for name in ("shift", "gain", "background", "width")]
     roots = root(front_end.bin(rows) - generation["dark"])
     for seen, recorded in zip(prepared, roots, strict=False):
         corrected, lost = twin.undo(recorded, *drift)

@@ -165,7 +165,7 @@ def test_a_steady_instrument_settles_however_often_it_is_told_to_adapt(
     assert bool(last_drift(result)) == (after == DIRTY)
 
 
-def test_spectra_from_before_a_change_do_not_blend_into_its_calibration(model, site, tmp_path):
+def test_spectra_from_before_a_change_do_not_blend_into_its_correction(model, site, tmp_path):
     rows = survey(site, DIRTY).rows()
     with opened(model, site.wavelength, "--state", tmp_path) as session:
         session.request("hold", held=True)
@@ -177,7 +177,7 @@ def test_spectra_from_before_a_change_do_not_blend_into_its_calibration(model, s
     assert shifts == pytest.approx([DIRTY.shift] * 2, abs=0.03)
 
 
-def test_a_model_with_no_classifier_is_calibrated_for_its_oxides(model, site, healthy, tmp_path):
+def test_a_model_with_no_classifier_is_corrected_for_its_oxides(model, site, healthy, tmp_path):
     oxides_only = only(model, tmp_path / "model", "density", "composition", "reference")
     result = streamed(oxides_only, survey(site, DIRTY))
     assert oxide_error(result, result.answers) < 1.2 * oxide_error(healthy, healthy.answers)

@@ -1,0 +1,33 @@
+// Estimating the transfer from standards that both instruments have recorded.
+#pragma once
+
+#include <vector>
+
+#include "adaptation/standards/standard.h"
+
+namespace libsadapt {
+
+struct TransferFit {
+  Transfer whole;
+  // For each standard, with the gain and the background that the others give. One alone has none.
+  std::vector<Transfer> by_others;
+};
+
+// Each standard must be `known`. The dark level comes from how its shots differ, and the rest from
+// its mean: shift and width as random walks along the axis, and then `fit_light`, with the trust
+// that brings left-out standards closest.
+TransferFit fit_transfer(const Reference& reference, const std::vector<const Standard*>& standards);
+
+// One material's binned spectra: at home, in any unit, and now, in counts.
+struct SpectrumPair {
+  Floats home, now;
+};
+
+// Gives `transfer` the gain and the background that go with its shift, width and dark level. They
+// bring the pairs' mean home exactly. How much of that is gain, the differences between the pairs
+// show, since a background drops out of them. With a `trust` of 1 they decide, and near 0 the
+// heights of the mean's lines do.
+void fit_light(const Reference& reference, const std::vector<SpectrumPair>& pairs, double trust,
+               Transfer& transfer);
+
+}  // namespace libsadapt
