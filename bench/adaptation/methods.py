@@ -36,7 +36,7 @@ METHODS = {
     "guarded": Method("guarded"),
     "dann": Method("dann"),
     "no masking": Method("guarded", {"masks": False}),
-    "no calibration": Method("guarded", {"calibrates": False}),
+    "no drift correction": Method("guarded", {"calibrates": False}),
     "no retraining": Method("guarded", {"retrains": False}),
     "no shot noise": Method("guarded", {"noise": 0}),
     "no tracks": Method("guarded", {"tracks": False}),

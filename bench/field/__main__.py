@@ -4,7 +4,7 @@ import argparse
 import tempfile
 from pathlib import Path
 
-from bench.field import checks, measured, simulated
+from bench.field import another_instrument, checks, measured, simulated
 
 PARTS = {
     "simulated": simulated.run,

@@ -49,7 +49,7 @@ def run(work: Workload) -> Result:
             status = session.status()
             if status["step_us"] is None:
                 raise SystemExit("the drift caused no retraining, so this was no whole adaptation")
-            # Calibrations within the chunk count as part of the adaptation.
+            # Drift corrections within the chunk count as part of the adaptation.
             spent = sum(decision["milliseconds"] for decision in status["decisions"])
             session.request("hold", held=True)
             scores.append(float(np.mean(answer(session, scored)[:, 2] == truth)))

@@ -35,7 +35,7 @@ def _ours(work: Workload, bundle: Bundle, spectra: Floats, before: Floats | None
             # The first answers fault the weights in.
             answer(session, spectra if before is None else before)
             if before is not None and not session.status()["drift"]:
-                raise SystemExit("the drift caused no calibration, so none was timed")
+                raise SystemExit("the drift caused no correction, so none was timed")
             start = spent()
             for _ in range(SHOTS // len(spectra)):
                 answer(session, spectra, size=1)

@@ -66,9 +66,7 @@ def test_a_partial_certificate_leaves_the_other_analytes_corrected(model, bundle
 @pytest.mark.parametrize(
     "steps", ["label standardize", "answer label standardize", "answer standardize label"]
 )
-def test_a_label_is_read_by_the_transfer_of_its_time(
-    stored, model, site, tmp_path, shot_on, steps
-):
+def test_a_label_is_read_by_the_transfer_of_its_time(stored, model, site, tmp_path, shot_on, steps):
     def novelty_after(session, steps, taught):
         for step in steps.split():
             if step == "answer":

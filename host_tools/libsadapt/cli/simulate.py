@@ -51,6 +51,9 @@ def simulate(
     ] = None,
     classes: Annotated[int, _in(SITE, "Kinds of rock.")] = 12,
     site: Annotated[int, _in(SITE, "The seed of the rocks' recipes and the instrument.")] = 0,
+    make: Annotated[
+        int | None, _in(SITE, "Shoot them on another make of instrument, drawn with this seed.")
+    ] = None,
     spectra: Annotated[
         int, typer.Option("--spectra", "-n", help="How many in all.", rich_help_panel=SURVEY)
     ] = 3000,
@@ -89,6 +92,7 @@ def simulate(
     change = replace(usual, **given, course=drift or "ramp")
     faults = simulation.Faults.named(*fault or ())
     place = simulation.Site(_axis(axis or layout), classes, site)
+    place = place if make is None else place.on_another_make(make)
     survey = simulation.Survey(spectra, shots, seed, bursts, visit, strangers, spots)
     made = simulation.simulate(place, survey, change, faults)
     if layout == "npz":

@@ -49,7 +49,7 @@ def train(
 ) -> Bundle:
     """Fit a classifier if there are labels, and a composition model if there are compositions.
 
-    Every model also gets a density, for novelty, and a reference to calibrate against.
+    Every model also gets a density, for novelty, and a reference to measure drift against.
 
     Args:
         inputs: files, folders or `Spectra`.

@@ -1,4 +1,4 @@
-"""The calibration reference's part of a bundle."""
+"""The drift reference's part of a bundle."""
 
 from dataclasses import asdict, dataclass
 
@@ -38,7 +38,7 @@ class GuardedSettings:
 
 
 def lower_reference(fitted: Reference) -> Part:
-    """Plain arrays: calibration is small linear solves, which the runtime does itself."""
+    """Plain arrays: a drift correction is small linear solves, which the runtime does itself."""
     return Part(
         settings={
             "rank": len(fitted.basis),

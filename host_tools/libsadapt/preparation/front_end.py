@@ -1,7 +1,7 @@
 """The per-channel front end in NumPy: the twin of `runtime/spectrum/front_end.cpp`.
 
 A spectrum is *resampled* to the model's axis, then *binned* (blurred and thinned), and then
-*prepared* (normalised). A device's calibration acts between the last two.
+*prepared* (normalised). A device's transfer acts between the last two.
 """
 
 from collections.abc import Iterator

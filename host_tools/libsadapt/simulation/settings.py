@@ -87,6 +87,8 @@ class Site:
         narrower, and up to two channels off. It has two to four times the continuum, stray light,
         and an exposure and a response of its own.
         """
+        if seed < 0:
+            raise InputError(f"make is {seed}, but must be 0 or more")
         rng = np.random.default_rng([self.seed, 6, seed])
         low, high = float(self.wavelength.min()), float(self.wavelength.max())
         density = rng.uniform(0.8, 1.3)

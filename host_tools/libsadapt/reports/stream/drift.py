@@ -24,10 +24,10 @@ NUMBERS = sum(len(names) for _, _, names, _ in PLOTS)
 
 
 def drift_blocks(run: Run) -> list[Block]:
-    """A plot for each part of the calibration that was ever corrected."""
+    """A plot for each part of the transfer that was ever corrected."""
     if not run.decisions:
         return []
-    values = _calibrations(run.decisions)
+    values = _corrections(run.decisions)
     x = [0, *(decision.spectra for decision in run.decisions), run.spectra]
     columns = iter(np.vstack([np.zeros(NUMBERS), values, values[-1]]).T)
     blocks: list[Block] = []
@@ -40,13 +40,13 @@ def drift_blocks(run: Run) -> list[Block]:
         if any(np.nan_to_num(one.y).any() for one in series):
             limits = (0, run.spectra)
             blocks.append(curves(title, series, "Spectra answered", unit, x_limits=limits))
-    words = "As each calibration measured it, against the instrument at training. " * bool(blocks)
+    words = "As each correction measured it, against the instrument at training. " * bool(blocks)
     words += f"At the end: {drift}." if (drift := run.decisions[-1].drift) else ""
     return [Text(words or "No drift is being corrected."), *blocks]
 
 
-def _calibrations(decisions: Sequence[Decision]) -> Doubles:
-    """[decisions, numbers] of the calibration in force after each. A rollback restores one."""
+def _corrections(decisions: Sequence[Decision]) -> Doubles:
+    """[decisions, numbers] of the transfer in force after each. A rollback restores one."""
     by_generation: dict[int, Sequence[float]] = {}
     rows = []
     for decision in decisions:

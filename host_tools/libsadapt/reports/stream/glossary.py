@@ -10,7 +10,7 @@ MODELS = {
 }
 WORDS = {
     "generation": "a numbered state of the model. Each accepted adaptation makes a new one",
-    "drift": "a change in the instrument since training, which a calibration corrects",
+    "drift": "a change in the instrument since training, which a drift correction undoes",
     "confidence": "the model's own probability for the material that it names",
     "novel": "unlike the training spectra, so that the answer may name the wrong material",
     "fault": "something wrong with the shot itself, such as no signal or a clipped line",

@@ -1,1 +1,1 @@
-"""Fitting the reference that a device calibrates against."""
+"""Fitting the reference that a device measures drift against."""

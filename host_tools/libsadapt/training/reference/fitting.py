@@ -1,4 +1,4 @@
-"""What a device calibrates against: the spectra that rocks can give on the instrument as trained.
+"""What a device measures drift against: the spectra of samples on the instrument as trained.
 
 Everything here is about *roots*: the square root of a binned spectrum of unit mean. Shot noise is
 about even in a root, and a change of gain stays a product.
