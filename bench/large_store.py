@@ -107,6 +107,7 @@ def main() -> None:
         command("first pull --spectra", "pull", *spots, *spectra, repeats=1)
         command("pull --spectra, nothing new", "pull", *shots, *spectra)
         command("pull --per-spot --spectra, nothing new", "pull", *spots, *spectra)
+        command("pull --report, nothing new", "pull", *shots, "--report", out / "report.html")
         status = deployment.status()
         print(f"{status.answers:,} answers; the runtime's peak was {status.peak_rss_mb:.0f} MB")
     finally:

@@ -22,6 +22,10 @@ NOTE_AXIS_ENDS = """addEventListener("beforeprint", () => {
     part.getBoundingClientRect().right -
       Math.min(part.closest("figure").getBoundingClientRect().right, left + (190 / 25.4) * 96)));
 })"""
+# By how many pixels any legend reaches into its plot's data.
+LEGENDS_OVERLAP = """Math.max(0, ...[...document.querySelectorAll(".legend > .bg")].map((legend) =>
+  legend.getBoundingClientRect().bottom -
+    legend.closest(".canvas").querySelector(".nsewdrag").getBoundingClientRect().top))"""
 expect.set_options(timeout=PATIENCE_MS)
 
 
@@ -54,6 +58,7 @@ def tab(chromium):
 def printed_whole(tab):
     """The text of a page printed on A4, once both ends of each axis have been found on it."""
     tab.evaluate(NOTE_AXIS_ENDS)
+    tab.evaluate(f"addEventListener('beforeprint', () => window.overlap = {LEGENDS_OVERLAP})")
     text = ""
     for sheet in pypdfium2.PdfDocument(tab.pdf(format="A4")):
         width, height = sheet.get_size()
@@ -62,5 +67,7 @@ def printed_whole(tab):
     for end, count in Counter("".join(end.split()) for end in tab.evaluate("ends")).items():
         assert letters.count(end.replace("\u200b", "")) >= count, end
     assert tab.evaluate("overhang") == 0
+    assert tab.evaluate("overlap") < 2
+    assert tab.evaluate(LEGENDS_OVERLAP) < 2
     assert not any(hint in text for hint in ("Drag to zoom", "Scroll for", "Square root"))
     return text

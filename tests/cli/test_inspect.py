@@ -111,13 +111,13 @@ def test_a_model_is_described(model, tmp_path):
 
 def test_a_models_page_gives_each_class_its_score_and_its_mistakes(model, tab, tmp_path):
     bundle = Bundle.open(model)
-    counts = [[19, 5, 0, 1], [0, 20, 0, 0], [0, 0, 6, 0], [0, 0, 0, 0]]
+    counts = [[0, 0, 0, 0], [0, 20, 0, 0], [0, 0, 6, 0], [0, 5, 1, 19]]
     bundle.manifest["classifier"]["validation"] |= {"confusion": counts, "spectra": 51}
     write_page(model_page(bundle), tmp_path / "model.html")
     tab.goto((tmp_path / "model.html").as_uri())
     table = tab.locator("figure", has_text="Taken for").locator("tbody tr").all()
     rows = [row.locator("td").all_text_contents()[-4:] for row in table]
-    assert rows[0] == ["25", "76.0%", "100.0%", "granite (20.0%), shale (4.0%)"]
+    assert rows[0] == ["25", "76.0%", "100.0%", "granite (20.0%), limestone (4.0%)"]
     assert rows[1] == ["20", "100.0%", "80.0%", ""]
     assert rows[3] == ["0", "–", "–", ""]
     assert "Taken for" in printed_whole(tab)

@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import openpyxl
 import pytest
+from playwright.sync_api import expect
 
 import libsadapt
 from bench.ores import ores
@@ -20,6 +21,7 @@ from libsadapt.reports.model_page import model_page
 from libsadapt.simulation import Drift, Site, Survey, even_axis, simulate
 from libsadapt.training.density.fitting import fit_density
 from libsadapt.training.training_set import gather
+from tests.browser import POINTS, printed_whole
 from tests.running import read_csv, run_cli
 
 AXIS = even_axis(400, 850, 2048)
@@ -223,6 +225,16 @@ def test_evaluate_scores_spots_and_shows_curves_lines_and_limits(new, tmp_path, 
     text = tab.inner_text("body")
     for words in ("Quantification", "Na I 819.48 over", "Share of the answer", "Content, ppm"):
         assert words in text
+    curve = tab.locator("figure", has_text="Net area").first
+    assert curve.locator(POINTS).count() == 10
+    area = curve.locator(".nsewdrag").bounding_box()
+    assert area["width"] > 400
+    assert area["height"] > 200
+    richest = max(curve.locator(POINTS).all(), key=lambda point: point.bounding_box()["x"])
+    richest.hover(force=True)
+    name = spectra.sample[spectra.contents(["Na_ppm"]).argmax()]
+    expect(curve.locator(".hovertext")).to_contain_text(name)
+    printed_whole(tab)
 
 
 def test_trains_table_gives_limits_and_says_what_is_unreliable(trained):

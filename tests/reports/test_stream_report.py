@@ -10,7 +10,7 @@ import pytest
 
 import libsadapt
 from libsadapt.client.answers import Answers
-from libsadapt.evaluation.stream.result import Batch
+from libsadapt.evaluation.stream.result import Batch, Shot
 from libsadapt.locations import native_sources
 from libsadapt.reports.crowding import Crowd
 from libsadapt.reports.page import Table, Text
@@ -47,6 +47,7 @@ def figure(tab, title):
 def unscored(result):
     chunks = [replace(c, accuracy=None, frozen_accuracy=None) for c in result.summary.chunks]
     summary = replace(result.summary, accuracy=None, frozen_accuracy=None, oxides={}, chunks=chunks)
+    summary = replace(summary, good_accuracy=None, frozen_good_accuracy=None)
     batches = [replace(s, true_label=None, true_content=None) for s in result.batches]
     return replace(result, summary=summary, batches=batches)
 
@@ -57,6 +58,8 @@ def test_a_real_run_shows_its_own_figures_and_prints_whole(model, unseen, tab, t
     tab.goto((tmp_path / "report.html").as_uri())
     tiles = tab.locator(".tiles dd:not(.note)").all_text_contents()
     assert tiles[:3] == [f"{summary['accuracy']:.1%}", f"{summary['frozen_accuracy']:.1%}", "200"]
+    confusion = summary["confusion"]
+    assert sum(row.get(name, 0) for name, row in confusion.items()) / 200 == summary["accuracy"]
     assert tab.locator(".badge").text_content() == "Simulated spectra"
     assert figure(tab, "Accuracy").locator(LINES).count() == 2
     assert figure(tab, "Training spectra (LLTM)").locator(NAMES).count() == 4
@@ -102,6 +105,67 @@ def test_inputs_faulty_shots_marks_and_units_are_named():
     assert blocks["Contents"].rows[0][:2] == ["Sr_ppm", "2.50 ppm"]
     assert len(drawn(blocks["Sr_ppm"])["marked"][0]) == 3
     assert "wt." not in json.dumps(blocks["Sr_ppm"].figure["layout"])
+
+
+def test_misfires_are_no_fall_in_accuracy(model, unseen, tmp_path):
+    counts = unseen.rows().copy()
+    counts[100::2] = np.random.default_rng(0).normal(counts.min(), 1, counts[100::2].shape)
+    result = libsadapt.stream(model, replace(unseen, intensity=counts), adapt="none")
+    good = result.answers.status != "weak"
+    assert good.sum() == 150
+    right = np.mean((result.answers.label == unseen.label)[good])
+    assert result.summary.good_accuracy == right > result.summary.accuracy + 0.1
+    blocks = blocks_of(result)
+    assert stream_page(result).tiles[0].value == f"{right:.1%}"
+    assert drawn(blocks["Accuracy"])["frozen"][1][-60:].mean() > 75
+    assert drawn(blocks["Bad shots"])["Bad shots"][1][[0, -1]].tolist() == [0, 50]
+    assert blocks["Confusion, frozen"].counts.sum() == 150
+
+
+def test_drift_that_only_the_network_follows_is_told_of():
+    result = stream_result()
+    result.batches[0].answers.warning[30:70] = "drifting"
+    found = [{"code": "classes-moved", "numbers": [1.8]}, {"code": "ustm-shots", "numbers": [40]}]
+    decisions = [replace(one, drift="", findings=found) for one in result.summary.decisions]
+    result = replace(result, summary=replace(result.summary, decisions=decisions))
+    [section] = [each for each in stream_page(result).sections if each.title == "Drift"]
+    said = " ".join(block.text for block in section.blocks if isinstance(block, Text))
+    assert all(words in said for words in ("40 answers", "answer 70 of 120", "3 times"))
+    after, far = drawn(blocks_of(result)["How far the classes have moved"])["moved"]
+    assert (after.tolist(), far.tolist()) == ([40, 80, 120], [1.8] * 3)
+    assert "Warned as drifting" not in blocks_of(stream_result())
+
+
+def test_files_of_one_name_are_told_apart():
+    result = stream_result()
+    source = np.repeat(["mon/rocks.csv", "tue/rocks.csv", "tue/rocks.csv", "tue/ores.csv"], 30)
+    [batch] = result.batches
+    answers = replace(batch.answers, source=source, index=np.arange(120) % 30)
+    reasons = {Shot(source[row], 0, row + 1): "Ca II" for row in range(0, 120, 30)}
+    result = replace(result, batches=[replace(batch, answers=answers)], reasons=reasons)
+    blocks = blocks_of(result)
+    assert [row[:3] for row in blocks["Inputs"].rows[1:3]] == [
+        ("tue/rocks.csv", "31", "30"),
+        ("tue/rocks.csv (2)", "61", "30"),
+    ]
+    assert [name for name, _ in blocks["Reasons"].rows] == [
+        "mon/rocks.csv:0",
+        "tue/rocks.csv:0, no. 31 of the run",
+        "tue/rocks.csv:0, no. 61 of the run",
+        "ores.csv:0",
+    ]
+    assert "on mon/rocks.csv, tue/rocks.csv and 2 more" in stream_page(result).subtitle
+
+
+def test_on_paper_a_few_shots_stand_for_each_warning(tab, tmp_path):
+    result = stream_result(spectra=400, chunk=200, text="rocks.csv")
+    result.batches[0].answers.warning[:] = np.tile(["novel", "ambiguous"], 200)
+    write_stream_report(result, tmp_path / "report.html")
+    tab.goto((tmp_path / "report.html").as_uri())
+    text = " ".join(printed_whole(tab).split())
+    assert len(re.findall(r"rocks.csv \d+ \d+ (?:novel|ambiguous)", text)) == 6
+    assert "6 of 200 rows are printed" in text
+    assert figure(tab, "Which shots").locator("tbody tr:visible").count() == 200
 
 
 def test_every_warning_and_mark_of_the_runtime_is_explained():

@@ -68,4 +68,7 @@ def stream(
     if summary.accuracy is not None and summary.frozen_accuracy is not None:
         typer.echo(f"Frozen accuracy:  {summary.frozen_accuracy:.1%}")
         typer.echo(f"Adapted accuracy: {summary.accuracy:.1%} ({summary.adapt})")
+    if summary.good_accuracy is not None and summary.good_accuracy != summary.accuracy:
+        good = f"{summary.frozen_good_accuracy:.1%} frozen, {summary.good_accuracy:.1%} adapted"
+        typer.echo(f"Without the bad shots: {good}")
     typer.echo(f"Report: {out / 'report.html'}")

@@ -1,6 +1,7 @@
 """Fetching what a deployment's report shows."""
 
 import json
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
@@ -9,10 +10,12 @@ from libsadapt.client.protocol import Fields
 from libsadapt.client.reasons import RECENT_ANSWERS, worth_explaining
 from libsadapt.client.session import Session
 from libsadapt.deployment.pulling import entries_of
-from libsadapt.evaluation.stream.result import Example
+from libsadapt.evaluation.stream.result import Example, Shot
 from libsadapt.progress import progress
+from libsadapt.reports.stream.logged_answers import LoggedAnswer, decode_answers
 
 EXAMPLES = 4
+ANSWERS_IN_REPLY = 4000
 
 
 def write_report(session: Session, device: str, path: Path) -> None:
@@ -26,10 +29,18 @@ def write_report(session: Session, device: str, path: Path) -> None:
     with progress(f"Reading the log of {device}"):
         examples = _examples(session, status["kept"])
         reasons = _reasons(session, status)
-        write_deployment_report(device, status, entries_of(session, KINDS), examples, reasons, path)
+        others = list(entries_of(session, KINDS))
+        write_deployment_report(device, status, _answers(session), others, examples, reasons, path)
 
 
-def _reasons(session: Session, status: Fields) -> dict[str, str]:
+def _answers(session: Session) -> Iterator[list[LoggedAnswer]]:
+    after, wanted = 0, {"kinds": ["answer"], "as_stored": True, "limit": ANSWERS_IN_REPLY}
+    while page := decode_answers(session.request("log", b"", after=after, **wanted)[1]):
+        yield page
+        after = page[-1].id
+
+
+def _reasons(session: Session, status: Fields) -> dict[Shot, str]:
     lines = session.request("log", spots=True, before=0, limit=RECENT_ANSWERS)[1].splitlines()
     spots = [
         spot
@@ -41,12 +52,13 @@ def _reasons(session: Session, status: Fields) -> dict[str, str]:
     labels, warnings = ([spot.get(key, "") for spot in spots] for key in ("label", "warning"))
     reasons = {}
     for spot in (spots[place] for place in worth_explaining(labels, warnings)):
-        name = f"{Path(spot.get('source', '')).name}:{spot.get('index', 0)}"
+        number = spot.get("sequence") or spot["answers"][0]
+        name = Shot(spot.get("source", ""), spot.get("index", 0), number)
         reasons[name] = session.request("explain", id=spot["id"])[0]["text"]
     return reasons
 
 
-def _examples(session: Session, kept: Fields) -> dict[str, Example]:
+def _examples(session: Session, kept: Fields) -> dict[Shot, Example]:
     examples = {}
     for number in np.unique(
         np.linspace(kept["first"], kept["last"], EXAMPLES).astype(int)
@@ -55,6 +67,6 @@ def _examples(session: Session, kept: Fields) -> dict[str, Example]:
         for shot in reply["shots"]:
             channels = len(data) // 12
             axis, counts = np.frombuffer(data, "<f8", channels), data[8 * channels :]
-            name = f"{Path(shot.get('source', '')).name}:{shot.get('index', 0)}"
+            name = Shot(shot.get("source", ""), shot.get("index", 0), shot["number"])
             examples[name] = Example(shot["number"], axis, np.frombuffer(counts, "<f4"))
     return examples

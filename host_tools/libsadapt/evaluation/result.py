@@ -90,12 +90,14 @@ class Calibration:
     Args:
         merits: each analyte's limits, in the model that `train` fits to all the training spectra.
         curves: that model's single lines.
+        samples: the names of their standards, by number.
         held_out: one of the scored spectra, chosen at random.
         generated: a spectrum drawn from the flow.
     """
 
     merits: dict[str, Merit]
     curves: dict[str, list[Curve]]
+    samples: dict[int, str]
     held_out: Example
     generated: Example
 

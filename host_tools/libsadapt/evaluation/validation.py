@@ -130,7 +130,7 @@ class _Tally:
         known = data.composition[:, : len(self._oxides)].astype(np.float64)
         self._truth = np.where(np.isfinite(known), known, np.nan)
         self._model, self._pls = np.full((2, 3, len(self.fold), *known.shape), np.nan)
-        self._last: tuple[FittedComposition, Indices] | None = None
+        self._last: tuple[FittedComposition, Indices, Spectra, TrainingSet] | None = None
 
     def add(self, repeat: int, held: Flags, training: Spectra) -> None:
         data = gather(training, self._data.front_end.preparation)
@@ -143,7 +143,7 @@ class _Tally:
         rows = np.flatnonzero(held & np.isfinite(self._truth).any(axis=1))
         if composition and len(rows):
             self._measure(repeat, held, rows, composition)
-            self._last = composition, rows
+            self._last = composition, rows, training, data
 
     def _name(self, repeat: int, held: Flags, fitted: FittedModel) -> None:
         data = self._data
@@ -209,12 +209,14 @@ class _Tally:
         """The limits of the whole set's model, and examples from the last fold's."""
         if self._last is None:
             return None
-        (last, rows), recipe, everything = self._last, self._recipe, self._folds.data
+        (last, rows, spectra, data), recipe = self._last, self._recipe
         whole = last
         if self.fold.max() > 0:
             # The default's limits and curves do not rest on its density, the slowest part to fit.
             spare = last.density if recipe.preset == "field" else None
-            whole = recipe.composition(everything, spare) or last
+            spectra, data = self._folds.spectra, self._folds.data
+            whole = recipe.composition(data, spare) or last
+        names = sample_names(spectra, data.origin, sample := specimens(data))
         row, density = int(np.random.default_rng(recipe.seed).choice(rows)), last.density
         truth = self._truth[row, [self._oxides.index(oxide) for oxide in last.oxides]]
         draws = SpectrumDraws(density.flow, density.nmf.basis, density.view.scaling.roots)
@@ -222,6 +224,7 @@ class _Tally:
         return Calibration(
             merits=whole.merits,
             curves=dict(zip(whole.oxides, whole.curves, strict=True)),
+            samples=dict(zip(sample.tolist(), names.tolist(), strict=True)),
             held_out=_example(str(self._names[row]), self._data.binned[[row]], truth, last),
             generated=_example("Generated", drawn, np.full(len(truth), np.nan), last),
         )

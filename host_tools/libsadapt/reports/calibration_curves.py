@@ -51,9 +51,12 @@ def limits_table(merits: Mapping[str, Merit]) -> Table:
 
 
 def calibration_blocks(
-    merits: Mapping[str, Merit], curves: Mapping[str, Sequence[Curve]]
+    merits: Mapping[str, Merit], curves: Mapping[str, Sequence[Curve]], samples: Mapping[int, str]
 ) -> list[Block]:
-    """The limits, the curve of each analyte's best single line, and the lines in use."""
+    """The limits, the curve of each analyte's best single line, and the lines in use.
+
+    `samples` names the standards, by the numbers that the curves have for them.
+    """
     blocks: list[Block] = [limits_table(merits)]
     if lost := [(name, each) for name, merit in merits.items() for each in merit.interferences]:
         blocks.append(Table("Interferences", ("Analyte", "Line"), lost, wide=False))
@@ -71,28 +74,31 @@ def calibration_blocks(
             rows.append((name, whole, MISSING, MISSING, percent(rest)))
     return [
         *blocks,
-        Text("Each point is a standard's mean, for the analyte's best single line."),
-        *(_plot(name, each[0], merits[name]) for name, each in curves.items() if each),
+        Text(
+            "Each point is a standard's mean, for the analyte's best single line, and has its name "
+            "under the pointer. LOD and LOQ are the limits of detection and quantification."
+        ),
+        *(_plot(name, each[0], merits[name], samples) for name, each in curves.items() if each),
         Table(
             "Lines", ("Analyte", "Line", "Found at, nm", "Divided by", "Share of the answer"), rows
         ),
     ]
 
 
-def _plot(analyte: str, curve: Curve, merit: Merit) -> Plot:
+def _plot(analyte: str, curve: Curve, merit: Merit, samples: Mapping[int, str]) -> Plot:
     signal = np.array([curve.signal.min(), curve.signal.max()])
     fitted = curve.slope[-1] * signal + curve.intercept[-1]
     series = [
-        Series("Standards", curve.content, curve.signal),
-        Series("Fitted", fitted, signal, style="line", colour=0),
+        Series("Standards", curve.content, curve.signal, notes=[samples[n] for n in curve.sample]),
+        Series("Fit", fitted, signal, style="rule", colour=0),
     ]
     for name, limit, colour in (
-        ("Detection limit", merit.detection_limit, 3),
-        ("Quantification limit", merit.quantification_limit, GREY),
+        ("LOD", merit.detection_limit, 3),
+        ("LOQ", merit.quantification_limit, GREY),
     ):
         if limit is not None and limit <= merit.highest:
-            series.append(Series(name, [limit, limit], signal, style="line", colour=colour))
+            series.append(Series(name, [limit, limit], signal, style="rule", colour=colour))
     caption = f"{curve.line.name} over {curve.reference.name}"
     caption += ". The detector clips on it" if curve.line.clipped else ""
     content = f"Content, {unit_of(analyte)}"
-    return scatter(analyte, series, content, "Net area", caption=caption, size="small")
+    return scatter(analyte, series, content, "Net area", caption=caption, size="paired")

@@ -18,7 +18,11 @@ def cell_size(points: Array) -> Doubles:
 
 def distinct(points: Array, size: Doubles) -> Indices:
     """The first of [N, 2] finite points in each cell, in their order."""
-    return np.sort(np.unique(np.floor(points / size), axis=0, return_index=True)[1])
+    x, y = np.floor(points / size).T
+    # `unique` on rows is several times slower, and a long run's page would call it very often.
+    order = np.lexsort((x, y))
+    another = (np.diff(x[order], prepend=np.nan) != 0) | (np.diff(y[order], prepend=np.nan) != 0)
+    return np.sort(order[another])
 
 
 def drawn_rows(x: Array, y: Array) -> tuple[Indices, bool]:

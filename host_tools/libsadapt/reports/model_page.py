@@ -83,8 +83,10 @@ def _classifier(bundle: Bundle) -> list[Block]:
     columns["In LLTM"] = [f"{count:,}" for count in kept]
     caption = "LLTM holds the labelled spectra from which a device retrains."
     matrix: list[Block] = []
+    order = np.arange(len(classes))
     if np.any(counts := np.array(validation.get("confusion") or [])):
         met, named, right = counts.sum(axis=1), counts.sum(axis=0), counts.diagonal()
+        order = np.argsort(right / np.where(met, met, np.nan), kind="stable")
         columns["Held out"] = [f"{count:,}" for count in met]
         for name, totals in (("Recall", met), ("Precision", named)):
             shares = right / np.where(met * totals, totals, np.nan)
@@ -92,14 +94,15 @@ def _classifier(bundle: Bundle) -> list[Block]:
         columns["Taken for"] = [_mistakes(row, k, classes) for k, row in enumerate(counts)]
         caption += (
             " Recall is the share of a class's held-out spectra that were named rightly, and "
-            "precision the share of the answers with its name that were right."
+            "precision the share of the answers with its name that were right. The weakest classes "
+            "come first."
         )
         if len(classes) <= MOST_CLASSES:
             about = "Each row is a true class: the % of its held-out spectra that got each answer."
             matrix = [Matrix("Confusion", classes, classes, counts, about)]
     elif validation["accuracy"] is not None:
         caption += " This model has no score for each class: train it again for those."
-    rows = list(zip(*columns.values(), strict=True))
+    rows = [[cells[k] for cells in columns.values()] for k in order.tolist()]
     return [Table("Classes", list(columns), rows, caption), _validation(bundle), *matrix]
 
 

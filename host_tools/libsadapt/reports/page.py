@@ -20,6 +20,8 @@ from libsadapt.staging import staged_file
 ASSETS = Path(__file__).parent / "assets"
 SCRIPTS = ("plot.js", "spectrum.js", "page.js")
 MISSING = "–"
+# Of a list that can run to thousands of rows.
+MOST_PRINTED = 20
 NUMBER = re.compile(r"[\d,.]+(e[+-]\d+)?%?")
 
 
@@ -57,6 +59,7 @@ class Table:
     Args:
         head: the columns' names. With none, each row is a name and its value.
         wide: fill the page's width, not half of it.
+        printed: the places of the rows that go on paper. None prints all.
     """
 
     title: str
@@ -64,6 +67,7 @@ class Table:
     rows: Sequence[Sequence[object]]
     caption: str = ""
     wide: bool = True
+    printed: Sequence[int] | None = None
 
     def numeric(self, column: int) -> bool:
         """Whether every cell of a column is a number, with or without a short unit."""

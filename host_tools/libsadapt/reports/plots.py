@@ -13,8 +13,9 @@ from libsadapt.arrays import Array, Indices
 from libsadapt.lines import Identification
 from libsadapt.spectra.axis import gaps
 
-Size = Literal["wide", "half", "small"]
-Style = Literal["line", "steps", "points"]
+Size = Literal["wide", "half", "paired", "small"]
+# A "rule" is a line whose ends are no data, such as a fit or a limit.
+Style = Literal["line", "steps", "points", "rule"]
 Json = dict[str, Any]
 GREY = -1
 MOST_DOTS = 40
@@ -83,6 +84,7 @@ def curves(
     ticks: Sequence[float] = (),
     x_limits: tuple[float, float] | None = None,
     y_limits: tuple[float, float] | None = None,
+    y_range: tuple[float, float] | None = None,
     reference: float | None = None,
     caption: str = "",
     size: Size = "half",
@@ -93,12 +95,15 @@ def curves(
         ticks: events to mark along the x axis.
         x_limits: the x axis's ends, so that plots can share them.
         y_limits: what the y axis never goes far beyond, such as 0 and 100 for a percentage.
+        y_range: or else its very ends.
         reference: a level to mark with a dashed line.
     """
     figure = _figure(series, "line", x_label, y_label, reference)
     layout = figure["layout"]
     if x_limits is not None:
         layout["xaxis"]["range"] = list(map(float, x_limits))
+    if y_range is not None:
+        layout["yaxis"]["range"] = list(map(float, y_range))
     if y_limits is not None and len(values := _finite(one.y for one in series)):
         # Even a level line gets a range, within the limits.
         room = max(0.08 * np.ptp(values), 0.02 * (y_limits[1] - y_limits[0]))
@@ -262,6 +267,9 @@ def _traces(one: Series, place: int, style: Style, readout: str) -> list[Json]:
         "text": list(map(_text, one.notes)) or _text(one.name),
         "hovertemplate": f"%{{text}}<br>{readout}<extra></extra>",
     }
+    if style == "rule":
+        del trace["hovertemplate"]
+        return [trace | {"hoverinfo": "skip", "line": line | {"width": 1.3}}]
     if one.low is None or one.high is None:
         return [trace]
     low, high = np.asarray(one.low, np.float64), np.asarray(one.high, np.float64)

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/xxh64.h"
 #include "store/search.h"
 
 namespace libsadapt {
@@ -124,6 +125,19 @@ void put_entries(Store& store, const std::vector<std::string>& kinds, Filter fil
   });
 }
 
+// Unparsed, which is several times quicker: a report reads every answer.
+void put_as_stored(Store& store, const Request& request, size_t left) {
+  auto row = store.database.query(
+      "SELECT entry, checksum FROM entries"
+      " WHERE id > ? AND kind IN (SELECT value FROM json_each(?)) ORDER BY id",
+      integer(request.fields, "after", 0, INT64_MAX - 1), to_text(texts(request.fields, "kinds")));
+  while (left > 0 && request.data.size() < kPageBytes && row.next()) {
+    if (xxh64(row.bytes(0)) != row.bytes(1)) continue;
+    request.data.append(row.bytes(0)).push_back('\n');
+    --left;
+  }
+}
+
 }  // namespace
 
 Json log_page(Store& store, const Request& request) {
@@ -138,7 +152,9 @@ Json log_page(Store& store, const Request& request) {
     return --left > 0 && request.data.size() < kPageBytes;
   };
 
-  if (by_sequence) {
+  if (flag(fields, "as_stored")) {
+    put_as_stored(store, request, integer(fields, "limit", 1, INT32_MAX));
+  } else if (by_sequence) {
     store.history.for_each(
         "last_sequence > ? AND sequence ORDER BY last_sequence",
         [&](const AnswerRow& row) { return put(store.log.entry(row.id)); },

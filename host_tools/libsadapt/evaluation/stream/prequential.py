@@ -2,7 +2,6 @@
 
 from collections import Counter, deque
 from collections.abc import Callable, Iterator, Sequence
-from pathlib import PurePath
 from typing import Literal
 
 import numpy as np
@@ -24,10 +23,11 @@ from libsadapt.evaluation.stream.result import (
     Decision,
     Example,
     FeatureSample,
+    Shot,
     StreamResult,
     Summary,
 )
-from libsadapt.evaluation.stream.scores import Mean, hits, oxide_scores
+from libsadapt.evaluation.stream.scores import Mean, hits, misfired, oxide_scores
 from libsadapt.evaluation.stream.stored_list import StoredList
 from libsadapt.evaluation.stream.truth import Truth
 from libsadapt.progress import progress
@@ -92,8 +92,8 @@ class _Record:
         self._frozen_pairs: Counter[tuple[str, str]] = Counter()
         self._stride = -(-len(feed) // FEATURE_SAMPLE)
         self._features: list[Floats] = []
-        self._recent: deque[tuple[int, str, str, str]] = deque(maxlen=RECENT_ANSWERS)
-        self._reasons: dict[str, str] = {}
+        self._recent: deque[tuple[int, Shot, str, str]] = deque(maxlen=RECENT_ANSWERS)
+        self._reasons: dict[Shot, str] = {}
 
     def note(self, decisions: list[Fields]) -> None:
         self._decisions += map(Decision.of, decisions)
@@ -109,8 +109,9 @@ class _Record:
             accuracy.add(hits(answers, label, self._classes))
             frozen_accuracy.add(hits(frozen, label, self._classes))
             if label is not None and answers.label is not None and frozen.label is not None:
-                self._pairs += pairs_of(label, answers.label)
-                self._frozen_pairs += pairs_of(label, frozen.label)
+                good = ~misfired(answers)
+                self._pairs += pairs_of(label[good], answers.label[good])
+                self._frozen_pairs += pairs_of(label[good], frozen.label[good])
             self._novel.add(answers.novel)
             self._statuses.update(answers.status.tolist())
             if piece.stop > len(self._feed) - RECENT_ANSWERS:
@@ -127,7 +128,7 @@ class _Record:
     def _remember(self, piece: range, answers: Answers) -> None:
         assert answers.warning is not None
         for place, row in enumerate(piece):
-            name = f"{PurePath(answers.source[place]).name}:{answers.index[place]}"
+            name = Shot(str(answers.source[place]), int(answers.index[place]), row + 1)
             label = "" if answers.label is None else answers.label[place]
             self._recent.append((row, name, label, answers.warning[place]))
 
@@ -160,6 +161,8 @@ class _Record:
             anonymous_rss_mb=status["anonymous_rss_mb"],
             chunks=self._chunks,
             decisions=self._decisions,
+            good_accuracy=self._accuracy_of(self._pairs),
+            frozen_good_accuracy=self._accuracy_of(self._frozen_pairs),
             confusion=confusion_of(self._pairs),
             frozen_confusion=confusion_of(self._frozen_pairs),
         )
@@ -167,6 +170,10 @@ class _Record:
         return StreamResult(
             summary, self._classes, self._batches, _examples(feed), features, self._reasons
         )
+
+    def _accuracy_of(self, pairs: Counter[tuple[str, str]]) -> float | None:
+        scored = sum(count for (true, _), count in pairs.items() if true in self._classes)
+        return sum(pairs[name, name] for name in self._classes) / scored if scored else None
 
     def _feature_sample(self) -> FeatureSample:
         bundle = self._feed.bundle

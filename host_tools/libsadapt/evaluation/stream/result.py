@@ -83,8 +83,19 @@ class Summary:
     anonymous_rss_mb: float
     chunks: list[Chunk]
     decisions: list[Decision]
+    good_accuracy: float | None = None
+    frozen_good_accuracy: float | None = None
     confusion: Confusion = field(default_factory=dict)
     frozen_confusion: Confusion = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Shot:
+    """Its file, its index there, and its number in the run, from 1."""
+
+    source: str
+    index: int
+    number: int
 
 
 @dataclass(frozen=True, eq=False)
@@ -133,7 +144,7 @@ class StreamResult:
         batches: the whole stream in order, a few hundred spectra at a time.
         examples: a few spectra from along the stream.
         features: None without a classifier.
-        reasons: why a few of the last answers are what they are, by their file and index.
+        reasons: why a few of the last answers are what they are.
     """
 
     summary: Summary
@@ -141,7 +152,7 @@ class StreamResult:
     batches: Iterable[Batch]
     examples: tuple[Example, ...]
     features: FeatureSample | None
-    reasons: dict[str, str] = field(default_factory=dict)
+    reasons: dict[Shot, str] = field(default_factory=dict)
 
     @cached_property
     def _whole(self) -> Batch:

@@ -94,7 +94,9 @@ class PlotView {
     for (const trace of this.canvas.data) {
       if (trace.name !== undefined) trace.showlegend = !onPaper || trace.visible === true;
     }
-    return Plotly.relayout(this.canvas, { ...this.size, template: template() });
+    Plotly.relayout(this.canvas, { ...this.size, template: template() });
+    // A legend that now needs fewer rows was placed by the old margin, which is over the data.
+    return Plotly.relayout(this.canvas, { "legend.y": 1 });
   }
 
   moved(zoomed) {

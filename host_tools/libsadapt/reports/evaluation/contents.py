@@ -67,7 +67,9 @@ def sections(evaluation: Evaluation) -> list[Section]:
     against_true = Section("Predicted against true", plots)
     if (calibration := evaluation.calibration) is None:
         return [scores, against_true]
-    limits, *curves = calibration_blocks(calibration.merits, calibration.curves)
+    limits, *curves = calibration_blocks(
+        calibration.merits, calibration.curves, calibration.samples
+    )
     assert isinstance(limits, Table)
     limited = Section("Calibration", [_without_errors(limits), *curves])
     return [scores, limited, against_true, *_examples(calibration, _level(evaluation))]

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from libsadapt.evaluation.stream.result import OxideScore
+from libsadapt.evaluation.stream.scores import misfired
 from libsadapt.reports.crowding import CROWDED_CAPTION, Crowd
 from libsadapt.reports.page import Block, Table, Text, number, percent
 from libsadapt.reports.plots import GREY, Series, scatter
@@ -27,8 +28,11 @@ def content_blocks(run: Run, scores: Mapping[str, OxideScore]) -> list[Block]:
     scored = {name for name, score in scores.items() if score.rmse is not None}
     crowds: dict[str, dict[str, Crowd]] = defaultdict(lambda: defaultdict(Crowd))
     marks: dict[str, Counter[str]] = defaultdict(Counter)
+    left_out = False
     for start, batch in run:
         place = np.arange(len(batch.answers)) + start + 1
+        good = ~misfired(batch.answers)
+        left_out |= not good.all()
         shots = np.char.add(np.char.add(batch.answers.source, ":"), batch.answers.index.astype(str))
         for k, name in enumerate(batch.answers.oxides):
             truth = batch.true_content
@@ -40,8 +44,8 @@ def content_blocks(run: Run, scores: Mapping[str, OxideScore]) -> list[Block]:
                 if answers.mark is not None and model == run.models[0]:
                     marked = answers.mark[:, k] != ""
                     marks[name].update(answers.mark[marked, k].tolist())
-                crowds[name][model].add(points[~marked], shots[~marked])
-                if marked.any():
+                crowds[name][model].add(points[good & ~marked], shots[good & ~marked])
+                if (marked := good & marked).any():
                     crowds[name][MARKED].add(points[marked], shots[marked])
     plots: list[Block] = []
     for name, drawn in crowds.items():
@@ -53,7 +57,8 @@ def content_blocks(run: Run, scores: Mapping[str, OxideScore]) -> list[Block]:
         y_label, diagonal = f"Predicted, {unit_of(name)}", name in scored
         plots.append(scatter(name, series, x_label, y_label, diagonal=diagonal, size="small"))
     thinned = any(crowd.thinned for drawn in crowds.values() for crowd in drawn.values())
-    note = [Text(CROWDED_CAPTION)] if thinned else []
+    words = ["The plots leave out the bad shots."] * left_out + [CROWDED_CAPTION] * thinned
+    note = [Text(" ".join(words))] if words and plots else []
     return [*_scores(scores, ADAPTED in run.models), *_marks(marks), *note, *plots]
 
 
@@ -70,7 +75,7 @@ def _scores(scores: Mapping[str, OxideScore], adapting: bool) -> list[Table]:
     ]
     if not adapting:
         head, *rows = ([row[0], *row[1::2]] for row in (head, *rows))
-    caption = "Coverage is the share of true contents inside their interval."
+    caption = "Coverage is the share of true contents inside their interval. Every answer counts."
     return [Table("", head, rows, caption)] if rows else []
 
 

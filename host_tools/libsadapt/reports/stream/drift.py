@@ -6,7 +6,7 @@ import numpy as np
 
 from libsadapt.arrays import Doubles
 from libsadapt.evaluation.stream.result import Decision
-from libsadapt.reports.page import Block, Table, Text
+from libsadapt.reports.page import MOST_PRINTED, Block, Table, Text
 from libsadapt.reports.plots import Series, curves
 from libsadapt.reports.stream.run import Run
 
@@ -41,8 +41,11 @@ def drift_blocks(run: Run) -> list[Block]:
             limits = (0, run.spectra)
             blocks.append(curves(title, series, "Spectra answered", unit, x_limits=limits))
     words = "As each correction measured it, against the instrument at training. " * bool(blocks)
-    words += f"At the end: {drift}." if (drift := run.decisions[-1].drift) else ""
-    return [Text(words or "No drift is being corrected."), *blocks]
+    if drift := run.decisions[-1].drift:
+        words += f"At the end: {drift}."
+    elif blocks:
+        words += "At the end, none was in force."
+    return [Text(words or "Adaptation made no correction of the instrument."), *blocks]
 
 
 def _corrections(decisions: Sequence[Decision]) -> Doubles:
@@ -78,4 +81,4 @@ def decision_blocks(decisions: Sequence[Decision]) -> list[Block]:
     outcome = f"{accepted:,} of {len(decisions):,} decisions made a new generation."
     caption = f"These are the last {len(rows):,}." if len(rows) < len(decisions) else ""
     head = ("After", "Outcome", "Generation", "Reason", "Drift", "ms")
-    return [Text(outcome), Table("", head, rows, caption)]
+    return [Text(outcome), Table("", head, rows, caption, printed=range(len(rows))[-MOST_PRINTED:])]

@@ -8,12 +8,12 @@ import numpy as np
 from libsadapt.arrays import Array, Flags, Floats
 from libsadapt.client.answers import Answers
 from libsadapt.evaluation.stream.result import Batch
-from libsadapt.evaluation.stream.scores import Mean
+from libsadapt.evaluation.stream.scores import Mean, misfired
 from libsadapt.reports.page import Block, Table, percent
 from libsadapt.reports.plots import boxes
 from libsadapt.reports.stream.run import Run
 
-GROUPS = ("all spectra", "trained classes", "untrained", "unlabelled")
+GROUPS = ("any material", "trained classes", "untrained", "unlabelled")
 MOST_SCORES = 10_000
 
 
@@ -54,7 +54,8 @@ def novelty_blocks(run: Run) -> list[Block]:
     for _, batch in run:
         if (novelty := batch.answers.novelty) is None:
             return []
-        for name, rows in _members(batch, run.classes).items():
+        for name, members in _members(batch, run.classes).items():
+            rows = members & ~misfired(batch.answers)
             found[name].add(novelty[rows])
             for model, answers in run.answers(batch).items():
                 flags = flagged(answers)
@@ -67,7 +68,8 @@ def novelty_blocks(run: Run) -> list[Block]:
         for name, group in groups.items()
     ]
     scores = {name: group.scores for name, group in groups.items()}
-    caption = "Median, quartiles, and 5th and 95th percentiles. Above the dashed line is novel."
+    caption = "Median, quartiles, and 5th and 95th percentiles of the good shots."
+    caption += " Above the dashed line is novel."
     if any(group.stride > 1 for group in groups.values()):
         caption += " A large group is drawn from an even sample."
     return [

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from libsadapt.evaluation.stream.result import Example, OxideScore, StreamResult, Summary
+from libsadapt.evaluation.stream.result import Example, OxideScore, Shot, StreamResult, Summary
 from libsadapt.lines import identify
 from libsadapt.reports.page import (
     Block,
@@ -26,6 +26,7 @@ from libsadapt.reports.stream.feature_map import feature_maps
 from libsadapt.reports.stream.glossary import glossary
 from libsadapt.reports.stream.inputs import Inputs
 from libsadapt.reports.stream.materials import material_blocks
+from libsadapt.reports.stream.movement import movement_blocks
 from libsadapt.reports.stream.novelty import novelty_blocks
 from libsadapt.reports.stream.run import ADAPTED, FROZEN, Run
 
@@ -46,9 +47,9 @@ def stream_page(result: StreamResult) -> Page:
         f"adaptation {summary.adapt} · chunks of {summary.chunk:,} · USTM of {summary.ustm:,}"
     )
     more = [
-        reason_section(result.reasons),
+        reason_section(result.reasons, inputs),
         Section("Feature map", _feature_map(result)),
-        _examples(result),
+        _examples(result, inputs),
     ]
     sections = run_sections(run, inputs, summary.oxides, more)
     if result.classes and summary.accuracy is None:
@@ -63,7 +64,7 @@ def run_sections(
     """What every run's report has, with `more` before the inputs."""
     return [
         Section("Along the way", course_blocks(run)),
-        Section("The instrument's drift", drift_blocks(run)),
+        Section("Drift", [*movement_blocks(run, inputs), *drift_blocks(run)]),
         Section("Faults and warnings", inputs.warning_blocks()),
         Section("Materials", material_blocks(run)),
         Section("Contents", content_blocks(run, scores)),
@@ -95,21 +96,24 @@ def example_section(examples: Mapping[str, Example]) -> Section:
     return Section("Spectra", plots)
 
 
-def reason_section(reasons: Mapping[str, str]) -> Section:
-    """Why some answers, given by name, are what they are."""
+def reason_section(reasons: Mapping[Shot, str], inputs: Inputs) -> Section:
+    """Why some answers are what they are."""
     caption = "Of the last answers: one for each class, and the newest novel ones. Strongest first."
-    rows = [(name, text) for name, text in reasons.items() if text]
+    rows = [(inputs.name_of(shot), text) for shot, text in reasons.items() if text]
     blocks = [Table("", ("Answer", "Why"), rows, caption)] if rows else []
     return Section("Reasons", blocks)
 
 
 def _tiles(summary: Summary, inputs: Inputs) -> list[Tile]:
     tiles = []
-    if summary.accuracy is not None and summary.frozen_accuracy is not None:
+    adapted, frozen = summary.good_accuracy, summary.frozen_good_accuracy
+    if adapted is not None and frozen is not None:
+        notes = [f"{100 * (adapted - frozen):+.1f} points on frozen", "as trained"]
+        if (adapted, frozen) != (every := (summary.accuracy, summary.frozen_accuracy)):
+            notes = [f"of good shots; {percent(share)} of all" for share in every]
         if summary.adapt != "none":
-            gain = f"{100 * (summary.accuracy - summary.frozen_accuracy):+.1f} points on frozen"
-            tiles.append(Tile("Accuracy, adapted", percent(summary.accuracy), gain))
-        tiles.append(Tile("Accuracy, frozen", percent(summary.frozen_accuracy), "as trained"))
+            tiles.append(Tile("Accuracy, adapted", percent(adapted), notes[0]))
+        tiles.append(Tile("Accuracy, frozen", percent(frozen), notes[1]))
     tiles += count_tiles(summary.spectra, inputs)
     step = "" if summary.step_us is None else f"{number(summary.step_us, 'µs')} a training step"
     # An emulator's clock says nothing of a phone's.
@@ -125,11 +129,11 @@ def _feature_map(result: StreamResult) -> Sequence[Block]:
     return [] if label is None else feature_maps(result.features, result.classes, label)
 
 
-def _examples(result: StreamResult) -> Section:
+def _examples(result: StreamResult, inputs: Inputs) -> Section:
     answers = result.at(np.array([example.row for example in result.examples], int)).answers
     named = {}
     for place, example in enumerate(result.examples):
-        name = f"{Path(answers.source[place]).name}:{answers.index[place]}"
+        name = inputs.name_of(Shot(answers.source[place], answers.index[place], example.row + 1))
         if answers.label is not None and answers.label[place]:
             name += f", named {answers.label[place]}"
         if answers.status[place] != "ok":

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from libsadapt.arrays import Doubles, Floats
+from libsadapt.arrays import Doubles, Floats, Indices
 from libsadapt.errors import InputError
 from libsadapt.training.composition.averaging import Standards, model_weights
 from libsadapt.training.composition.line_windows import EMPTY, Window
@@ -33,6 +33,7 @@ class Curve:
         intercept: [members].
         signal: [samples] each standard's mean ratio.
         content: [samples] its content.
+        sample: [samples] its number.
     """
 
     line: Window
@@ -42,6 +43,7 @@ class Curve:
     intercept: Doubles
     signal: Doubles
     content: Doubles
+    sample: Indices
 
 
 def least_reference(reference: Window) -> float:
@@ -100,6 +102,7 @@ def fit_curves(
             intercept[:, c],
             signal[:, c],
             content,
+            np.unique(standards.sample),
         )
         for c in ranked[-1, :MOST_CURVES]
     ]
