@@ -56,7 +56,8 @@ const verdictView = {
       element("p.bold", sentence(verdict.reason)),
       verdict.advice && element("p", sentence(verdict.advice)),
       ...[].concat(...compared.map(comparison)),
-      verdict.instrument && details(sentence(verdict.instrument)),
+      verdict.instrument && element("p", "The instrument: ", verdict.instrument, "."),
+      verdict.quality && element("p", sentence(verdict.quality)),
       button(".main", "Done", goBack),
     ];
   },

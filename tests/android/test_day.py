@@ -250,3 +250,14 @@ def test_a_standardization_that_mends_nothing_is_no_pass(show, launch, training,
     assert "Still, " in main_text(page)
     tap(page, "Instrument")
     see(page, "Standardization: Not mended")
+
+    rows = np.roll(training.rows()[training.sample == other], 2, axis=1)
+    app.ask("begin_standard", purpose="standardize", standard={"standard": other})
+    app.choose("files", write_shots(tmp_path / "b.libs", training.wavelength, rows, True))
+    see(page, f"{other}: 10 shots")
+    tap(page, "Standardize now")
+    see(page, "Done")
+    entry = app.log(kinds=["standardization"])[-1]
+    assert page.inner_text("h1") == "Corrected"
+    assert entry["instrument"] in main_text(page)
+    assert entry["quality"][1:] in main_text(page)
