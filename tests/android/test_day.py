@@ -95,6 +95,7 @@ def test_the_export_is_the_history_after_a_drift_is_corrected(show, launch, site
     page.get_by_role("searchbox").clear()
     tap(page, "Warnings only")
     expect(rows).to_have_count(warned)
+    page.close()
     assert launch().ask("state")["analytes"] == ["SiO2", "Al2O3", "MgO", "K2O"]
 
 
