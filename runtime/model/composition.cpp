@@ -35,6 +35,9 @@ Composition::Composition(const Bundle& bundle, size_t bins)
     require(limits_.size() == oxides_.size(), "the oxides' limits differ in number");
   }
   limits_.resize(oxides_.size());
+  const Json uncertified = settings.value("uncertified", Json::array());
+  require(uncertified.size() <= oxides_.size(), "the oxides' settings differ in number");
+  for (size_t k = 0; k < uncertified.size(); ++k) uncertified.at(k).get_to(limits_[k].uncertified);
   for (const Json& each : member(settings, "scatter")) {
     scatter_.push_back({number(each, "factor"), number(each, "share")});
   }

@@ -19,6 +19,8 @@ class Composition {
   struct Limits {
     float detection = NAN, quantification = NAN, lowest = NAN, highest = NAN;
     bool unreliable = false, inferred = false;
+    // The classes of which training had no sample with this content.
+    std::vector<int> uncertified = {};
   };
 
   // One shot's interval reaches `factor` spreads, and `share` of their variance is the shot's own.

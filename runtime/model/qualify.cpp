@@ -62,6 +62,8 @@ bool shows_drift(const Model& model, const Generation& generation, const Answer&
 Mark mark(const Composition::Limits& limits, const Answer& answer, size_t analyte, bool guessed) {
   const auto row = [&](OxideRow row) { return answer.oxides[row * answer.marks.size() + analyte]; };
   const float content = row(kContent);
+  const auto& uncertified = limits.uncertified;
+  guessed |= std::count(uncertified.begin(), uncertified.end(), answer.label) > 0;
   if (limits.unreliable || guessed) return Mark::kUnreliable;
   if (limits.inferred) return Mark::kInferred;
   // The rest of the spectrum may suggest an element whose line is not there. If it insists, one of

@@ -1,5 +1,7 @@
 """Lowering every part of a model."""
 
+from dataclasses import replace
+
 import torch
 
 from libsadapt.bundle.part import Part
@@ -12,6 +14,7 @@ from libsadapt.lowering.reference import lower_reference
 from libsadapt.progress import progress
 from libsadapt.training.model import FittedModel
 from libsadapt.training.threads import one_thread
+from libsadapt.training.uncertified import uncertified_classes
 
 EXAMPLES = 128
 
@@ -37,6 +40,10 @@ def lower_model(fitted: FittedModel, *, narrow: bool = True) -> dict[str, Part]:
             )
         if fitted.composition:
             parts["composition"] = lower_composition(fitted.composition, examples, narrow=narrow)
+        if fitted.classifier and fitted.composition:
+            lacking = uncertified_classes(data, fitted.classifier, fitted.composition.oxides)
+            settings = {**parts["composition"].settings, "uncertified": lacking}
+            parts["composition"] = replace(parts["composition"], settings=settings)
         if fitted.classifier and fitted.composition and field:
             has_scores = bool(parts["composition"].settings["composition_views"])
             if part := lower_content_drift(fitted, has_scores=has_scores):
