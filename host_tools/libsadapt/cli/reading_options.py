@@ -40,14 +40,16 @@ TYPED_AS |= dict.fromkeys(("oxides", "columns", "sheet"), str | None)
 def with_reading(command: Callable[..., None]) -> Callable[..., None]:
     """Give a command the reading options, which it gets as one `reading: ReadOptions`."""
 
+    offered = [field for field in fields(ReadOptions) if field.name in LABELS | FILES]
+
     @functools.wraps(command)
     def wrapped(**given: Any) -> None:
-        chosen = {field.name: given.pop(field.name) for field in fields(ReadOptions)}
+        chosen = {field.name: given.pop(field.name) for field in offered}
         command(**given, reading=ReadOptions(**chosen))
 
     signature = inspect.signature(command, eval_str=True)
     parameters = [value for name, value in signature.parameters.items() if name != "reading"]
-    for field in fields(ReadOptions):
+    for field in offered:
         panel, helps = ("Labels", LABELS) if field.name in LABELS else ("Reading", FILES)
         flag = [f"--{field.name.replace('_', '-')}"] if field.default is False else []
         option = typer.Option(*flag, help=helps[field.name], rich_help_panel=panel)

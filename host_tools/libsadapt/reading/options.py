@@ -11,7 +11,10 @@ FOLDER_ROLES = ("label", "sample", "_")
 
 @dataclass(frozen=True)
 class ReadOptions:
-    """How to read spectra: the options that docs/files.md describes. Ordinary files need none."""
+    """How to read spectra: the options that docs/files.md describes. Ordinary files need none.
+
+    `contents` is false for a command that keeps none, and is no option of the command line.
+    """
 
     labels: str | Path | None = None
     key_column: str | None = None
@@ -30,6 +33,7 @@ class ReadOptions:
     columns: tuple[str, ...] = ()
     sheet: tuple[str, ...] = ()
     encoding: str | None = None
+    contents: bool = True
 
     def __post_init__(self) -> None:
         for field in fields(self):

@@ -15,6 +15,7 @@ _END = r"[\W_]*(?:name|id|no|nr|number|label|type)?\W*"
 LABEL_WORDS = ("label", "class", "material", "lithology", "rock", "mineral", "alloy", "category")
 LABEL = re.compile(rf"\W*({'|'.join(LABEL_WORDS)}|type)(?:s|es)?{_END}", re.IGNORECASE)
 SAMPLE = re.compile(r"\W*(sample|specimen)s?[\W_]*(?:name|id|no|nr|number)?\W*", re.IGNORECASE)
+SITE = re.compile(r"\W*sites?[\W_]*(?:name|id|no|nr|number)?\W*", re.IGNORECASE)
 NAMES = re.compile(
     rf"\W*(?:file|path|folder|name|sample|specimen|target|spectrum|standard|id)s?{_END}",
     re.IGNORECASE,
@@ -99,3 +100,8 @@ def label_column(columns: list[Column], chosen: str | None, path: Path) -> Colum
 def sample_column(columns: list[Column]) -> Column | None:
     """The column that names the physical specimen."""
     return next((c for c in columns if SAMPLE.fullmatch(c.heading) and any(c.texts())), None)
+
+
+def site_column(columns: list[Column]) -> Column | None:
+    """The column that says where the sample was shot."""
+    return next((c for c in columns if SITE.fullmatch(c.heading) and any(c.texts())), None)

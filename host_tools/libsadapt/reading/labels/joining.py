@@ -31,6 +31,7 @@ class _Facts:
 
     label: str
     sample: str
+    site: str
     composition: Doubles
     conflicts: tuple[str, ...]
 
@@ -112,7 +113,7 @@ def _starts(name: str) -> list[str]:
 
 def _facts(table: LabelTable, rows: tuple[int, ...]) -> _Facts:
     texts, conflicts = [], []
-    for column in (table.label, table.sample):
+    for column in (table.label, table.sample, table.site):
         values = set(column.take(list(rows)).texts()) - {""} if column else set()
         texts.append(min(values) if len(values) == 1 else "")
         if column and column is table.label and len(values) > 1:
@@ -121,7 +122,7 @@ def _facts(table: LabelTable, rows: tuple[int, ...]) -> _Facts:
     low, high = np.fmin.reduce(analyses), np.fmax.reduce(analyses)
     differ = high > low * (1 + 1e-9)
     conflicts += [oxide for oxide, bad in zip(table.analyses.oxides, differ, strict=True) if bad]
-    return _Facts(texts[0], texts[1], np.where(differ, np.nan, low), tuple(conflicts))
+    return _Facts(texts[0], texts[1], texts[2], np.where(differ, np.nan, low), tuple(conflicts))
 
 
 def _with_facts(recording: Recording, table: LabelTable, which: Indices, found: Found) -> Recording:
@@ -129,6 +130,7 @@ def _with_facts(recording: Recording, table: LabelTable, which: Indices, found: 
     blank = np.full(len(spectra), "")
     label = (blank if spectra.label is None else spectra.label).astype(object)
     sample = (blank if spectra.sample is None else spectra.sample).astype(object)
+    site = (blank if spectra.site is None else spectra.site).astype(object)
     oxides = all_analytes([analytes, spectra.oxides])
     composition = spectra.contents(oxides)
     order = np.argsort(which)
@@ -139,8 +141,11 @@ def _with_facts(recording: Recording, table: LabelTable, which: Indices, found: 
         label[rows] = facts.label
         if facts.sample or _names_sample(match, table, recording):
             sample[rows] = facts.sample or match.name
+        if facts.site:
+            site[rows] = facts.site
         composition[rows, : len(analytes)] = facts.composition
     fields: dict[str, Any] = {"sample": sample} if any(sample) else {}
+    fields |= {"site": site} if any(site) else {}
     fields |= {"label": label} if table.label else {}
     fields |= {"composition": composition, "oxides": oxides} if oxides else {}
     return replace(recording.changed(**fields), unlisted=np.array([not found[k] for k in which]))
@@ -169,7 +174,7 @@ def _report(table: LabelTable, subjects: list[Aliases], found: Found, used: set[
     (kind, key), _ = Counter((f[0].kind, f[0].column) for f in found if f).most_common(1)[0]
     label, names = (repr(c.heading) if c and c.heading else "a column" for c in (table.label, key))
     said = (f"labels from {label}" * bool(table.label), with_units(table.analyses.oxides))
-    taken = "; ".join(filter(None, said))
+    taken = "; ".join(filter(None, (*said, "sites" * bool(table.site)))) or "samples"
     log.info("%s: %s; %s is matched with the %s", table.path, taken, names, kind)
     called = FILE if kind in (START, REPEAT) else kind
     if lost := [_called(s, called) for s, pair in zip(subjects, found, strict=True) if not pair]:

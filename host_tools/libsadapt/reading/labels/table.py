@@ -18,6 +18,7 @@ from libsadapt.reading.labels.columns import (
     label_column,
     named,
     sample_column,
+    site_column,
 )
 from libsadapt.reading.labels.layouts import HEADER_WITHIN, Layouts
 from libsadapt.reading.labels.long_form import UNREAD, long_form
@@ -43,6 +44,7 @@ class LabelTable:
     label: Column | None
     sample: Column | None
     analyses: Analyses
+    site: Column | None = None
 
     @classmethod
     def read(
@@ -67,7 +69,9 @@ class LabelTable:
             form.notices.append(f"left out the sheets {listed(tables[1:])}; see --sheet")
         label = label_column(form.about, options.label_column, path)
         analyses = read_analyses(form, options, path)
-        if not label and not analyses.oxides:
+        site = site_column(form.about)
+        unread = analyses.faults or form.results
+        if not label and not analyses.oxides and (unread or not site):
             headings = listed([c.heading for c in blocks[0].columns if c.heading], 20)
             causes = [*analyses.faults.values()][:1] + analyses.notices
             raise InputError(
@@ -80,7 +84,11 @@ class LabelTable:
         keys = [c for c in others if c is not label or c.is_names] or others
         if options.key_column:
             keys = [named(form.about, options.key_column, path)]
-        return cls(path, keys, label and label.unified(), sample_column(form.about), analyses)
+        if analyses.oxides and not options.contents:
+            notice = "its contents are not kept by this command; `libsadapt assay` keeps them"
+            analyses = Analyses((), analyses.composition[:, :0], {}, [notice])
+        sample = sample_column(form.about)
+        return cls(path, keys, label and label.unified(), sample, analyses, site)
 
 
 def read_label_list(path: Path, rows: Cells, count: int, spectra: object) -> Names:
