@@ -26,7 +26,7 @@ uint32_t warnings_in(const Json& entry) {
 uint32_t lasting_warnings(Store& store, Learnt& learnt, const AnswerRow& row, const Json& first) {
   const bool settled = first.is_null() || learnt.timeline.generation_at(row.last_shot) >
                                               first.value("generation", int64_t{0});
-  uint32_t warnings = warnings_in(store.log.entry(row.current)) &
+  uint32_t warnings = warnings_in(store.log.entry(row.current)) & warnings_in(first) &
                       (kWarnCheckFailed | (row.undone == kToGiveAgain ? kWarnDrifting : 0u));
   if (!settled) warnings |= warnings_in(first) & kWarnDrifting;
   // The pass that it had relied on may have been undone too.

@@ -153,14 +153,17 @@ Json Standards::standardize(int64_t shots_of, const Json& listed, int64_t since,
     return entry;
   };
   if (!verdict.generation) return verdict.code == StandardizeCode::kNoBetter ? advised() : entry;
-  const int64_t id = shots_of = make_fact();
-  store_.facts.set_basis(id, learnt_.generation().number);
+  put_in_force(shots_of = make_fact(), std::move(*verdict.generation), since);
+  return advised();
+}
+
+void Standards::put_in_force(int64_t fact, Generation generation, std::optional<int64_t> since) {
+  store_.facts.set_basis(fact, learnt_.generation().number);
   store_.facts.reload();
   Provenance provenance = learnt_.provenance();
-  provenance.facts[id] = 1;
-  pipeline_.accept(std::move(*verdict.generation), std::move(provenance), since);
+  provenance.facts[fact] = 1;
+  pipeline_.accept(std::move(generation), std::move(provenance), since);
   pipeline_.pool_again();
-  return advised();
 }
 
 }  // namespace libsadapt

@@ -38,7 +38,15 @@ class Standards {
   Json standardize(int64_t shots_of, const Json& listed, int64_t since,
                    const std::function<int64_t()>& make_fact);
 
+  // By sample, the newest contents that the tables of assays in force give, up to one of them.
+  Json assays(int64_t through = INT64_MAX) const;
+
+  // Corrects the contents by those, if the guard of a standardization agrees. Gives its verdict.
+  Json apply_assays(int64_t id);
+
  private:
+  Standard assayed(const Json& assay, bool at_home);
+  void put_in_force(int64_t fact, Generation generation, std::optional<int64_t> since);
   Floats certificate_of(const Json& listed) const;
   std::string binning() const;
   size_t tried();

@@ -91,14 +91,15 @@ Json Undo::unlabel(const std::vector<int64_t>& ids) {
   });
 }
 
-Json Undo::unstandardize() {
-  require(!store_.facts.standardizations().empty(), "no standardization is in force");
+Json Undo::take_back(const std::string& kind) {
+  const int64_t id = store_.facts.newest(kind);
+  if (id == 0) throw Error("no " + kind + " is in force");
   scheduler_.finish();
-  return carry_out("standardization", [&](const Shares&) {
-    const int64_t id = store_.facts.standardizations().back().id;
+  return carry_out(kind.c_str(), [&](const Shares&) {
     store_.facts.retract(id);
     store_.facts.settle(store_.log.next_id());
     store_.facts.drop_unused_spectra();
+    if (kind == "assay") return Json{{"undoes", id}, {"reason", "took back the newest assays"}};
     const Json undone = store_.log.entry(id);
     const std::string by = undone.is_null() ? "" : " by " + joined(texts(undone, "standards"));
     return Json{{"undoes", id}, {"reason", "took back the standardization" + by}};
@@ -122,10 +123,12 @@ Json Undo::roll_back(int64_t number) {
     facts.return_to(learnt_.provenance().facts);
     facts.return_checks_to(learnt_.provenance().facts, learnt_.provenance().corrected_by);
     facts.settle(store_.log.next_id());
+    store_.history.redo(number, model_.bundle().id());
     store_.history.undo(number, 0, model_.bundle().id());
 
     const Json none = Json::array();
-    Json entry = {{"labels", none}, {"standardizations", none}, {"classes", none}};
+    Json entry = {
+        {"labels", none}, {"standardizations", none}, {"assays", none}, {"classes", none}};
     for (int64_t id : diminished(before, facts.shares())) {
       entry[facts.find(id)->kind + "s"].push_back(id);
     }
@@ -169,7 +172,7 @@ void Undo::step_back_before(const Fact& standardization) {
   }
   for (const auto& [id, share] : learnt_.provenance().facts) {
     const std::optional<Fact> fact = store_.facts.find(id);
-    if (fact && fact->kind == "standardization") continue;
+    if (fact && fact->corrects()) continue;
     provenance.facts[id] = std::max(provenance.facts[id], share);
   }
   // A basis that was itself refitted may be the younger, and must not lead round in a circle.
@@ -182,13 +185,18 @@ Json Undo::refit_standardizations() {
   for (int64_t id : diminished(applied, store_.facts.shares())) {
     const std::optional<Fact> lost = store_.facts.find(id);
     const bool rests_on_it = share_of(learnt_.provenance().facts, id) > 0;
-    if (lost && lost->kind == "standardization" && rests_on_it) step_back_before(*lost);
+    if (lost && lost->corrects() && rests_on_it) step_back_before(*lost);
   }
 
   Json refused = Json::array();
   for (const Fact& fact : std::vector(store_.facts.standardizations())) {
     const bool was_refused = applied.count(fact.id) && applied.at(fact.id) == 0;
     if (was_refused || share_of(learnt_.provenance().facts, fact.id) > 0) continue;
+    // An assay that corrects nothing is still in force.
+    if (fact.kind == "assay") {
+      standards_.apply_assays(fact.id);
+      continue;
+    }
     const Json detail = parse_object(fact.detail);
     std::string why = "its shots were not kept";
     try {
@@ -204,9 +212,7 @@ Json Undo::refit_standardizations() {
     } catch (const Error& error) {
       why = error.what();
     }
-    Provenance provenance = learnt_.provenance();
-    provenance.facts[fact.id] = 0;
-    learnt_.revise_provenance(std::move(provenance));
+    learnt_.record_unused(fact.id);
     refused.push_back(not_carried(fact.id, "standardization",
                                   "Standardization " + std::to_string(fact.id) +
                                       " does not apply to this model: " + why + "."));
@@ -245,10 +251,10 @@ void Undo::take_over() {
   if (earlier.empty() && facts.shares().empty()) return;
 
   const Json none = Json::array();
-  Json entry = {{"from", earlier}, {"labels", none}, {"standardizations", none}};
+  Json entry = {{"from", earlier}, {"labels", none}, {"standardizations", none}, {"assays", none}};
   Json& left = entry["not_carried"] = refit_standardizations();
   for (const Fact& fact : facts.standardizations()) {
-    if (share_of(learnt_.provenance().facts, fact.id)) entry["standardizations"].push_back(fact.id);
+    if (share_of(learnt_.provenance().facts, fact.id)) entry[fact.kind + "s"].push_back(fact.id);
   }
   const bool learns = pipeline_.learns_labels() || !learnt_.labels.new_classes().empty();
   if (model_.classifier() && learns && !facts.labels().empty()) {

@@ -24,7 +24,7 @@ class Undo {
   // touched. A new label undoes the older ones of its shots.
   Json add_label(Fact label, Json entry);
   Json unlabel(const std::vector<int64_t>& ids);
-  Json unstandardize();
+  Json take_back(const std::string& kind);  // the newest standardization, or table of assays
   Json roll_back(int64_t generation);
 
   // On starting. A new model takes the facts over, and logs what it could not carry.

@@ -43,6 +43,9 @@ std::vector<Fact> Facts::in_force(const char* kind, const char* condition) const
 
 void Facts::reload() {
   standardizations_ = in_force("standardization");
+  for (Fact& assay : in_force("assay")) standardizations_.push_back(std::move(assay));
+  std::sort(standardizations_.begin(), standardizations_.end(),
+            [](const Fact& a, const Fact& b) { return a.id < b.id; });
   labels_.clear();
   for (Fact& label : in_force("label")) {
     label.shots = shots_of(label.id);
@@ -50,6 +53,11 @@ void Facts::reload() {
   }
   check_ = database_.number("SELECT max(id) FROM facts WHERE kind = 'check' AND NOT set_aside");
   check_failed_ = check_failed_before(INT64_MAX);
+}
+
+int64_t Facts::newest(const std::string& kind) const {
+  return database_.number(
+      "SELECT max(id) FROM facts WHERE kind = ? AND NOT retracted AND NOT set_aside", kind);
 }
 
 bool Facts::check_failed_before(int64_t id) const {
@@ -122,7 +130,6 @@ void Facts::settle(int64_t changed) {
     database_.write("UPDATE answers SET changed = max(changed, ?), label_id = " + label +
                         " WHERE label_id IS NOT " + label,
                     changed);
-    database_.set("facts_changed", changed);
   }
   reload();
 }
@@ -193,17 +200,16 @@ void Facts::set_features(int64_t id, const Floats& values) {
   database_.write("UPDATE facts SET features = ? WHERE id = ?", bytes, id);
 }
 
-std::vector<std::string> Facts::unlabelled_hashes() const {
-  std::vector<std::string> hashes;
+std::map<std::string, std::string> Facts::unlabelled() const {
+  std::map<std::string, std::string> shots;
   // With `max`, SQLite takes the other columns from the row that has it.
   for (auto row = database_.query(
-           "SELECT hash FROM (SELECT hash, max(id), retracted, sum(labelled) AS labels"
-           " FROM fact_shots JOIN facts ON id = fact WHERE kind = 'label' GROUP BY hash)"
-           " WHERE retracted AND labels = 0");
+           "SELECT hash, iif(retracted, '', name), max(id) FROM fact_shots JOIN facts ON id = fact"
+           " WHERE kind = 'label' GROUP BY hash HAVING sum(retracted) AND NOT sum(labelled)");
        row.next();) {
-    hashes.push_back(row.text(0));
+    shots[row.text(0)] = row.text(1);
   }
-  return hashes;
+  return shots;
 }
 
 void Facts::drop_unused_spectra() {

@@ -1,5 +1,5 @@
-// What the operator has told the deployment: labels, standardizations and checks, with their
-// shots. Facts belong to no model, and what is learnt is fitted to those in force.
+// What the operator has told the deployment: labels, standardizations, assays and checks, with
+// their shots. Facts belong to no model, and what is learnt is fitted to those in force.
 #pragma once
 
 #include <functional>
@@ -32,6 +32,7 @@ struct Fact {
   size_t feature_rows = 0;
 
   size_t size() const { return shots.size() + feature_rows; }
+  bool corrects() const { return kind == "standardization" || kind == "assay"; }
 };
 
 // By id, how much of each fact there is: a label's shots, and 1 for a standardization.
@@ -45,7 +46,11 @@ class Facts {
 
   // Those in force, oldest first.
   const std::vector<Fact>& labels() const { return labels_; }
+  // With the tables of assays, which correct the contents as standards do.
   const std::vector<Fact>& standardizations() const { return standardizations_; }
+
+  // The id of the newest of a kind in force, or 0.
+  int64_t newest(const std::string& kind) const;
 
   // The id of the newest check that counts, or 0.
   int64_t check() const { return check_; }
@@ -91,8 +96,9 @@ class Facts {
   Floats features_of(const Fact& fact) const;
   void set_features(int64_t id, const Floats& values);
 
-  // The shots whose newest label was taken back, and that have no other.
-  std::vector<std::string> unlabelled_hashes() const;
+  // By hash, the shots that have had a label taken back and have none in force; each with the label
+  // that it was given since, which a rollback has set aside, or "".
+  std::map<std::string, std::string> unlabelled() const;
 
   // Those of retracted facts, and of requests that were never finished.
   void drop_unused_spectra();

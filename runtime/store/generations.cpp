@@ -52,7 +52,8 @@ void Generations::add(const Generation& generation, const Provenance& provenance
       "DELETE FROM generations WHERE number > 0"
       " AND number NOT IN (SELECT number FROM generations ORDER BY number DESC LIMIT ?)"
       " AND number NOT IN (SELECT coalesce(basis, 0) FROM facts"
-      "   WHERE kind = 'standardization' AND NOT retracted ORDER BY id DESC LIMIT 16)",
+      "   WHERE kind IN ('standardization', 'assay') AND basis AND NOT retracted"
+      "   ORDER BY id DESC LIMIT 16)",
       most_kept());
 }
 

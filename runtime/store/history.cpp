@@ -70,7 +70,6 @@ void History::amend(int64_t spot, const Json& entry) {
       " WHERE spot = ?5",
       given("site"), given("sample"), given("note"), id, spot);
   database_.write("UPDATE answers SET changed = ? WHERE spot = ?", id, spot);
-  database_.set("facts_changed", id);
 }
 
 void History::undo(int64_t generation, int64_t after, const std::optional<std::string>& model) {
@@ -84,6 +83,14 @@ void History::undo(int64_t generation, int64_t after, const std::optional<std::s
       " WHERE undone = 1 AND is_spot AND +last_sequence <= ?"
       " ON CONFLICT DO UPDATE SET changed = excluded.changed, pulled = 0",
       log_.pulled());
+}
+
+void History::redo(int64_t generation, const std::string& model) {
+  database_.write(
+      "UPDATE answers SET undone = 1, changed = ? WHERE undone = 3 AND model = ? AND generation < ?"
+      " AND generation < (SELECT iif(json_valid(entry), json_extract(entry, '$.generation'), 0)"
+      " FROM entries e WHERE e.id = answers.id)",
+      log_.next_id(), model, generation);
 }
 
 int64_t History::count(Undone undone) const {

@@ -52,6 +52,8 @@ class History {
   // Marks the answers that generations after this one gave after the log's entry `after`. With a
   // `model`, only its own. The log's next entry is to say why.
   void undo(int64_t generation, int64_t after, const std::optional<std::string>& model);
+  // Likewise those that an earlier rollback had a generation before this one give again.
+  void redo(int64_t generation, const std::string& model);
   bool has_undone() const { return database_.number("SELECT 1 FROM answers WHERE undone = 1"); }
   int64_t count(Undone undone) const;
 

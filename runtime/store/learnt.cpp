@@ -101,10 +101,10 @@ void Learnt::accept(Generation candidate, Provenance inherits, std::optional<int
 }
 
 void Learnt::return_to(int64_t number) {
+  timeline.move(generation().number, number);
   put_in_force(as_of(number));
   provenance_ = number > 0 ? generations.provenance(number) : Provenance();
   if (number == 0) generations.update(0, provenance_);
-  timeline.undo_after(number);
   timeline.begin(store_.kept.last() + 1, generation());
   labels.refresh();
 }
@@ -114,6 +114,11 @@ Json Learnt::log(const char* kind, Json entry) {
   entry["model"] = model_.bundle().id();
   entry["generation"] = generation().number;
   return store_.log.add(std::move(entry));
+}
+
+void Learnt::record_unused(int64_t fact) {
+  provenance_.facts[fact] = 0;
+  generations.update(generation().number, provenance_);
 }
 
 void Learnt::revise_provenance(Provenance provenance) {

@@ -33,6 +33,9 @@ class Learnt {
   // For when the generation in force needed no change.
   void revise_provenance(Provenance provenance);
 
+  // The generation in force has no use for this standardization or assay, and need not try again.
+  void record_unused(int64_t fact);
+
   // Logs an entry of this model and generation.
   Json log(const char* kind, Json entry);
 

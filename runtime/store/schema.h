@@ -38,7 +38,7 @@ CREATE TABLE amendments (
   spot INTEGER PRIMARY KEY, site TEXT, sample TEXT, note TEXT, notes TEXT NOT NULL DEFAULT '[]',
   changed INTEGER NOT NULL, pulled INTEGER NOT NULL DEFAULT 0);
 
--- Labels, standardizations and checks. One is in force unless it is retracted or set aside.
+-- Labels, standardizations, assays and checks. Each is in force unless it is retracted or set aside.
 CREATE TABLE facts (
   id INTEGER PRIMARY KEY,        -- its entry's
   kind TEXT NOT NULL,
@@ -78,7 +78,9 @@ CREATE TABLE generations (
 
 -- From each shot on, a generation's transfer is the right one. A later place overrules.
 CREATE TABLE timeline (
-  place INTEGER PRIMARY KEY, first_shot INTEGER NOT NULL, generation INTEGER NOT NULL, record BLOB);
+  place INTEGER PRIMARY KEY, first_shot INTEGER NOT NULL, generation INTEGER NOT NULL, record BLOB,
+  left_at INTEGER);  -- the generation that was in force when a rollback set this aside
+CREATE VIEW spans AS SELECT * FROM timeline WHERE left_at IS NULL;
 
 CREATE VIEW current_answers AS SELECT
   a.id, a.is_spot, a.first_sequence, a.last_sequence, a.spot, a.source,

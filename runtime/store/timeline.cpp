@@ -7,8 +7,8 @@ namespace libsadapt {
 constexpr size_t kMostActivated = 10;
 
 void Timeline::begin(int64_t first_shot, const Generation& generation) {
-  database_.write("INSERT INTO timeline VALUES (NULL, ?, ?, ?)", first_shot, generation.number,
-                  Blob{encode_record(to_record(generation.transfer))});
+  database_.write("INSERT INTO timeline VALUES (NULL, ?, ?, ?, NULL)", first_shot,
+                  generation.number, Blob{encode_record(to_record(generation.transfer))});
   forget();
 }
 
@@ -17,9 +17,25 @@ void Timeline::undo_after(int64_t generation) {
   forget();
 }
 
+void Timeline::move(int64_t from, int64_t to) {
+  database_.write("UPDATE timeline SET left_at = ? WHERE generation > ? AND left_at IS NULL", from,
+                  to);
+  database_.write("UPDATE timeline SET left_at = NULL WHERE ? BETWEEN generation AND left_at", to);
+  forget();
+}
+
+std::vector<std::pair<int64_t, int64_t>> Timeline::spans() const {
+  std::vector<std::pair<int64_t, int64_t>> all;
+  for (auto row = database_.query("SELECT first_shot, generation FROM spans ORDER BY place");
+       row.next();) {
+    all.emplace_back(row.number(0), row.number(1));
+  }
+  return all;
+}
+
 int64_t Timeline::generation_at(int64_t shot) const {
   return database_.number(
-      "SELECT generation FROM timeline WHERE first_shot <= ? ORDER BY place DESC LIMIT 1", shot);
+      "SELECT generation FROM spans WHERE first_shot <= ? ORDER BY place DESC LIMIT 1", shot);
 }
 
 Transfer Timeline::transfer_of(int64_t generation) const {
@@ -45,10 +61,11 @@ const ActiveGeneration& Timeline::corrected_as(int64_t generation,
 
 void Timeline::prune(int64_t first_kept) {
   database_.write(R"(
-      DELETE FROM timeline WHERE place < (SELECT max(place) FROM timeline WHERE first_shot < ?)
+      DELETE FROM timeline WHERE place < (SELECT max(place) FROM spans WHERE first_shot < ?)
       AND place NOT IN (
-        SELECT ifnull((SELECT max(place) FROM timeline WHERE first_shot <= as_of), 0)
-        FROM fact_shots JOIN facts ON id = fact WHERE kind = 'label' AND NOT retracted))",
+        SELECT ifnull((SELECT max(place) FROM spans WHERE first_shot <= as_of), 0)
+        FROM fact_shots JOIN facts ON id = fact
+        WHERE kind IN ('label', 'assay') AND NOT retracted))",
                   first_kept);
 }
 

@@ -20,6 +20,12 @@ class Timeline {
   // The transfers after this generation's were right for no shot.
   void undo_after(int64_t generation);
 
+  // For a rollback: likewise, until one returns to them.
+  void move(int64_t from_generation, int64_t to_generation);
+
+  // Each first shot with its generation. A later one overrules.
+  std::vector<std::pair<int64_t, int64_t>> spans() const;
+
   // The generation whose transfer is right for a shot, and that transfer. Throws on damage.
   int64_t generation_at(int64_t shot) const;
   Transfer transfer_at(int64_t shot) const { return transfer_of(generation_at(shot)); }
@@ -30,7 +36,7 @@ class Timeline {
   const ActiveGeneration& corrected_as(int64_t generation, std::optional<int64_t> contents_as = {});
   void forget() { activated_.clear(); }
 
-  // Drops the transfers that no labelled shot needs, and no shot from `first_kept` on.
+  // Drops the transfers that no labelled or assayed shot needs, nor any from `first_kept` on.
   void prune(int64_t first_kept);
 
  private:

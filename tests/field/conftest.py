@@ -1,5 +1,6 @@
 import pytest
 
+from bench.robustness.specimens import sibling
 from libsadapt.bundle import Bundle
 from libsadapt.deployment import Deployment, deploy
 from tests.deployment.conftest import GUARDED, local  # noqa: F401
@@ -31,3 +32,16 @@ def deployment(local, model):  # noqa: F811
     """Deployed on this computer, and not started."""
     deploy(model, local, settings=GUARDED)
     return Deployment(local)
+
+
+@pytest.fixture
+def held(deployment):
+    """Started, and learning only on an order."""
+    deployment.start()
+    deployment.hold()
+    return deployment
+
+
+@pytest.fixture
+def successor(model, tmp_path):
+    return sibling(model, tmp_path / "successor", b"1234")

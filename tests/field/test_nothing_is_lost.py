@@ -15,7 +15,7 @@ import numpy as np
 import pytest
 
 import libsadapt
-from bench.robustness.specimens import seal, sibling
+from bench.robustness.specimens import seal
 from libsadapt.client.session import Session
 from libsadapt.deployment import DeploymentSettings, deploy
 from libsadapt.devices.shell import words
@@ -25,19 +25,6 @@ from tests.field.shots import OTHER_UNIT, field, standards, stranger
 from tests.running import run_cli
 
 DOCS = Path(__file__).resolve().parents[2] / "docs"
-
-
-@pytest.fixture
-def held(deployment):
-    """Started, and learning only on an order."""
-    deployment.start()
-    deployment.hold()
-    return deployment
-
-
-@pytest.fixture
-def successor(model, tmp_path):
-    return sibling(model, tmp_path / "successor", b"1234")
 
 
 @pytest.fixture

@@ -280,6 +280,7 @@ def _taken_over(takeover: "Takeover") -> list[str]:
         f"It learnt {len(takeover.labels):,} labels again.": takeover.labels,
         f"It keeps as added classes: {', '.join(takeover.classes)}.": takeover.classes,
         "It was standardized by the standards' shots again.": takeover.standardizations,
+        "Its contents are corrected by the assays again.": takeover.assays,
     }
     lines = [line for line, some in carried.items() if some]
     return lines + [f"Not carried over: {reason}" for reason in takeover.not_carried]

@@ -82,6 +82,8 @@ def rollback(
         typer.echo(f"Taken back: the added class {printable(name)}")
     for entry in done.standardizations:
         typer.echo(f"Taken back: standardization {entry}")
+    for entry in done.assays:
+        typer.echo(f"Taken back: the assays of entry {entry}")
     for back in done.restored:
         typer.echo(f"In force again: {_described(back)}")
 

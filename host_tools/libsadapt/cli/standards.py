@@ -73,7 +73,7 @@ def checks(
     if out is not None:
         check_page_name(out)
     with opened(device) as deployment:
-        entries = deployment.checks()
+        entries = list(deployment.entries(["check", "standardization"]))
     if out is not None:
         if not any(entry["kind"] == "check" for entry in entries):
             raise InputError(f"{device}: has no check to draw yet")
@@ -84,6 +84,9 @@ def checks(
     ]
     text = "\n".join(map(printable, lines)) or "There has been no check."
     typer.echo(json.dumps(entries, indent=1) if as_json else text)
+    if as_json or out is not None:
+        with opened(device) as deployment:
+            deployment.mark_checks_saved(entries)
 
 
 @command

@@ -61,10 +61,30 @@ def train(
     )
     if bundle.classes:
         typer.echo(f"{len(bundle.classes)} classes: {_classifier_score(bundle)}")
+    if answered := bundle.manifest["model_labelled"]:
+        typer.echo(f"  also learnt from {answered:,} model-labelled shots, and scored on none")
     if bundle.oxides:
         typer.echo(f"Contents of {with_units(bundle.oxides)}")
         print_table(limits_table(merits_in(bundle)))
+        for name, analytes in _uncertified(bundle).items():
+            typer.echo(f"{name}: no sample has a known {analytes}, so that is marked unreliable")
     typer.echo(f"Model: {out}")
+
+
+def _uncertified(bundle: Bundle) -> dict[str, str]:
+    """Each class that lacks any contents, with the analytes in words."""
+    lacking = list(
+        zip(bundle.oxides, bundle.manifest["composition"].get("uncertified", ()), strict=False)
+    )
+    by_class = {
+        name: [analyte for analyte, classes in lacking if number in classes]
+        for number, name in enumerate(bundle.classes)
+    }
+    return {
+        name: "content" if len(analytes) == len(bundle.oxides) else " or ".join(analytes)
+        for name, analytes in by_class.items()
+        if analytes
+    }
 
 
 def _classifier_score(bundle: Bundle) -> str:

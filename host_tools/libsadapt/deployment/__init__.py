@@ -1,5 +1,6 @@
 """A model that lives on a device, answering and adapting with no host."""
 
+from libsadapt.deployment.assays import Answered, Assay, Assayed
 from libsadapt.deployment.deploying import Deployed, deploy
 from libsadapt.deployment.deployment import Deployment
 from libsadapt.deployment.labels import Label, Rollback
@@ -9,6 +10,9 @@ from libsadapt.deployment.settings import DeploymentSettings
 from libsadapt.deployment.status import Decision, DeploymentStatus, Takeover
 
 __all__ = [
+    "Answered",
+    "Assay",
+    "Assayed",
     "Decision",
     "Deployed",
     "Deployment",

@@ -6,6 +6,7 @@ import secrets
 import time
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
 import numpy as np
@@ -14,6 +15,7 @@ from libsadapt.bundle.bundle import front_end_of
 from libsadapt.client import standards
 from libsadapt.client.protocol import Fields
 from libsadapt.client.session import RuntimeStopped, Session
+from libsadapt.deployment.assays import Assay, Assayed, add_assays, assays_in_force
 from libsadapt.deployment.inbox_file import file_borders, inbox_files
 from libsadapt.deployment.kept_spectra import check_target, pull_spectra
 from libsadapt.deployment.labels import (
@@ -25,7 +27,7 @@ from libsadapt.deployment.labels import (
     told_of,
     undo,
 )
-from libsadapt.deployment.pulling import Pulled, entries_of, pull_shots, pull_spots
+from libsadapt.deployment.pulling import Pulled, acknowledge, entries_of, pull_shots, pull_spots
 from libsadapt.deployment.reporting import write_report
 from libsadapt.deployment.run_script import FAILED, INBOX, NOT_RUNNING, RUN, STATE, STATE_IN_USE
 from libsadapt.deployment.status import Decision, DeploymentStatus
@@ -81,7 +83,7 @@ class Deployment:
     def submit(self, *inputs: Input, reading: ReadOptions | None = None) -> int:
         """Put spectra in the inbox, as an instrument would, and return how many."""
         with self._session() as (session, _):
-            sets = _read(session, inputs, reading)
+            sets = _read(session, inputs, _without_contents(reading))
         for spectra in sets:
             file_borders(spectra)
         count = 0
@@ -123,7 +125,8 @@ class Deployment:
             out: a table from earlier pulls, of any device, or a new file.
             again: also take what was pulled before, if the device still has it.
             revised: in a table of shots, also take the answers that were given again.
-            spectra: an `.npz` to add the kept spectra to, with their labels and origins.
+            spectra: an `.npz` to add the kept spectra to, with their labels, assays, origins,
+                answers and drift corrections.
             per_spot: keep a table with one row for each spot, which has its current answer. Rows
                 that were answered again or amended are rewritten.
         """
@@ -228,7 +231,8 @@ class Deployment:
         ranges = None if answers is None else sequence_ranges(answers)
         with self._after_inbox() as session:
             if ranges is None:
-                return label_spectra(session, _read(session, inputs, reading), label=label, new=new)
+                sets = _read(session, inputs, _without_contents(reading))
+                return label_spectra(session, sets, label=label, new=new)
             return told_of(session.request("label", label=label, answers=ranges, new=new)[0])
 
     def labels(self) -> tuple[Label, ...]:
@@ -256,6 +260,7 @@ class Deployment:
             tuple(reply["classes"]),
             tuple(reply["standardizations"]),
             tuple(label for label in after if label.id in reply["restored"]),
+            tuple(reply["assays"]),
         )
 
     def check(
@@ -280,8 +285,15 @@ class Deployment:
             return standards.check(session, _read(session, inputs, reading), standard, tolerance)
 
     def checks(self) -> list[Fields]:
-        """The log's checks and standardizations, oldest first."""
-        return list(self.entries(["check", "standardization"]))
+        """The log's checks and standardizations, oldest first. They then count as pulled."""
+        entries = list(self.entries(["check", "standardization"]))
+        self.mark_checks_saved(entries)
+        return entries
+
+    def mark_checks_saved(self, entries: Iterable[Fields]) -> None:
+        """Tell the device that its checks up to these entries need not stop `remove`."""
+        with self._session() as (session, _):
+            acknowledge(session, checks=max((entry["id"] for entry in entries), default=0))
 
     def standardize(
         self, *inputs: Input, standard: str | None = None, reading: ReadOptions | None = None
@@ -297,6 +309,29 @@ class Deployment:
         """Take the newest back, and return the log's entry."""
         with self._after_inbox() as session:
             return undo(session, "standardize", undo=True)
+
+    def assay(self, table: str | os.PathLike[str], reading: ReadOptions | None = None) -> Assayed:
+        """Keep a laboratory's contents for samples that were shot, and correct later answers.
+
+        The correction passes the guard of `standardize`. Whether it does or not, the assays come
+        home with `pull`. A sample's newer assay replaces its older one.
+
+        Args:
+            table: a text file or workbook, with a row for each `sample`, read as `--labels` is.
+            reading: how to read it.
+        """
+        with self._after_inbox() as session:
+            return add_assays(session, Path(table), reading or ReadOptions())
+
+    def assays(self) -> tuple[Assay, ...]:
+        """The assays in force, each beside what the device had answered."""
+        with self._session() as (session, _):
+            return assays_in_force(session)
+
+    def undo_assay(self) -> Fields:
+        """Take the newest table of assays back, and return the log's entry."""
+        with self._after_inbox() as session:
+            return undo(session, "assay", undo=True)
 
     def explain(self, answer: int) -> Fields:
         """Why the answer with this `sequence` is what it is: its `lines`, `peaks` and `text`."""
@@ -321,6 +356,8 @@ class Deployment:
             "amended spots to pull with --per-spot": status.unpulled_notes,
             "spectra to pull with --spectra": status.unpulled_spectra,
             "labels to pull with --spectra": status.unpulled_labels,
+            "tables of assays to pull with --spectra": status.unpulled_assays,
+            "checks to save with `checks --json`": status.unpulled_checks,
             "files to answer": status.inbox,
             f"refused files in {self.folder / INBOX}": status.refused,
         }
@@ -411,6 +448,10 @@ class Deployment:
             if not running:
                 raise DeviceError(f"{self._name}: the runtime is stopped. Run `libsadapt start`")
             yield session
+
+
+def _without_contents(reading: ReadOptions | None) -> ReadOptions:
+    return replace(reading or ReadOptions(), contents=False)
 
 
 def _read(

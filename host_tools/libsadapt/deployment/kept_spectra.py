@@ -12,6 +12,7 @@ from libsadapt.arrays import Indices
 from libsadapt.client.origins import FIELDS
 from libsadapt.client.protocol import Fields
 from libsadapt.client.session import Session
+from libsadapt.deployment.pulled_facts import with_facts
 from libsadapt.deployment.pulling import acknowledge
 from libsadapt.deployment.spectra_file import (
     IDENTITY,
@@ -40,15 +41,14 @@ def check_target(path: Path) -> None:
 
 
 def pull_spectra(session: Session, path: Path, again: bool = False) -> dict[Path, int]:
-    """Add the spectra and labels that `path` lacks, and say how many spectra each file then has.
+    """Add the spectra and facts that `path` lacks, and say how many spectra each file then has.
 
     They stay as recorded, so those on a second axis go in `NAME-2.npz`, and so on.
     """
     status = session.status()
     device, kept = status["device"], status["kept"]
-    reply, facts = session.request("spectra_facts")
     notes = {file: note_of(file) or {"pulled": {}} for file in _files(path)}
-    now = [kept["last"], reply["changed"]]
+    now = [kept["last"], status["log"]["last_id"]]
     before = max([[0, 0], *(note["pulled"].get(device, [0, 0]) for note in notes.values())])
     # Files can be ahead only of a deployment that was put back from a copy.
     before = [0, 0] if again or before > now else before
@@ -56,7 +56,8 @@ def pull_spectra(session: Session, path: Path, again: bool = False) -> dict[Path
         sizes = {file: note["spectra"] for file, note in notes.items()}
     else:
         earlier = {file: read_shots(file) for file in notes}
-        current = _brought_up_to_date(session, status, json.loads(facts), before[0], earlier, path)
+        facts = json.loads(session.request("spectra_facts", after=before[0], since=before[1])[1])
+        current = _brought_up_to_date(session, status, facts, before[0], earlier, path)
         changed = [file for file, shots in current.items() if shots is not earlier.get(file)]
         for file in changed:
             pulled = notes.get(file, {}).get("pulled", {})
@@ -67,7 +68,7 @@ def pull_spectra(session: Session, path: Path, again: bool = False) -> dict[Path
         sizes = {file: len(shots.identity) for file, shots in current.items()}
     if kept["dropped_unpulled"]:
         log.warning("%d older spectra had made way before this pull", kept["dropped_unpulled"])
-    acknowledge(session, spectra=kept["last"], facts=reply["until"])
+    acknowledge(session, spectra=kept["last"], facts=now[1])
     return sizes
 
 
@@ -103,7 +104,7 @@ def _brought_up_to_date(
             if current[target].spectra.wavelength.tobytes() != axis:
                 raise InputError(f"{target}: has spectra on another axis; choose another name")
         current[target] = _with_new(current.get(target), joined(parts, target.name), target.name)
-    return {file: _with_facts(shots, facts, device, file) for file, shots in current.items()}
+    return {file: with_facts(shots, facts, status, file) for file, shots in current.items()}
 
 
 def _kept_pages(session: Session, kept: Fields, after: int) -> Iterator[tuple[Fields, bytes]]:
@@ -175,20 +176,6 @@ def _with_whole_spots(shots: Shots, first: int) -> Shots:
         if not (row and spots[row] == spots[row - 1] and 0 <= positions[row - 1] < positions[row]):
             positions[row] = -1
     return replace(shots, spectra=replace(shots.spectra, shot=positions))
-
-
-def _with_facts(shots: Shots, facts: Fields, device: str, file: Path) -> Shots:
-    """A label leaves a file only if it was taken back as wrong."""
-    labels = dict.fromkeys(facts["retracted"], "") | facts["labels"]
-    by_hash = {digest.encode(): label for digest, label in labels.items()}
-    told = shots.told("label", shots.identity["hash"], by_hash)
-    if erased := ((shots.texts("label") != "") & (told.texts("label") == "")).sum():
-        log.info("%s: %d spectra lose the label that was taken back", file, erased)
-    spots = np.where(shots.identity["device"] == device.encode(), shots.identity["spot"], 0)
-    for field in ("sample", "site"):
-        amended = {each["spot"]: each[field] for each in facts["amended"] if field in each}
-        told = told.told(field, spots, amended)
-    return told
 
 
 def _names(path: Path) -> Iterator[Path]:

@@ -57,6 +57,7 @@ class Rollback:
         classes: the added classes that went with them.
         standardizations: the ids in the log of those that went.
         restored: the labels that an earlier rollback had set aside, and that are back.
+        assays: the ids in the log of the tables of assays that went.
     """
 
     generation: int
@@ -64,6 +65,7 @@ class Rollback:
     classes: tuple[str, ...]
     standardizations: tuple[int, ...]
     restored: tuple[Label, ...]
+    assays: tuple[int, ...]
 
 
 def labels_in_force(session: Session) -> tuple[Label, ...]:

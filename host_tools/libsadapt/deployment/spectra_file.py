@@ -41,15 +41,18 @@ class Shots:
         return self if rows.all() else Shots(self.spectra.take(rows), self.identity[rows])
 
     def texts(self, field: str) -> Names:
-        """One of `TOLD`, for each row."""
+        """A field of text, for each row."""
         values: Names | None = getattr(self.spectra, field)
         return np.full(len(self.identity), "") if values is None else values
 
     def told(self, field: str, keys: Array, values: dict[Any, str]) -> "Shots":
         """With new values of a field for the rows that have these keys; itself, if none differs."""
-        before = self.texts(field)
         rows = np.flatnonzero(np.isin(keys, list(values))) if values else np.arange(0)
-        new = np.array([values[key] for key in keys[rows].tolist()], np.str_)
+        return self.with_texts(field, rows, np.array([values[k] for k in keys[rows].tolist()], str))
+
+    def with_texts(self, field: str, rows: Array, new: Names) -> "Shots":
+        """With new values of a field for these rows; itself, if none differs."""
+        before = self.texts(field)
         if (before[rows] == new).all():
             return self
         after = before.astype(np.result_type(before, new))

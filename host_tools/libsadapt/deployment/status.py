@@ -36,6 +36,7 @@ class Takeover:
         labels: the ids of the labels that it learnt again.
         classes: those that it lacks, and has as added classes.
         standardizations: the ids of those that it was fitted to again.
+        assays: the ids of the tables of assays that correct its contents.
         not_carried: a sentence for each label or standardization that it cannot use. They stay
             stored, for a later model.
     """
@@ -44,13 +45,14 @@ class Takeover:
     classes: tuple[str, ...]
     standardizations: tuple[int, ...]
     not_carried: tuple[str, ...]
+    assays: tuple[int, ...]
 
     @classmethod
     def of(cls, entry: Fields) -> "Takeover":
         carried = (tuple(entry[key]) for key in ("labels", "classes", "standardizations"))
         labels, classes, standardizations = carried
         reasons = tuple(each["reason"] for each in entry["not_carried"])
-        return cls(labels, classes, standardizations, reasons)
+        return cls(labels, classes, standardizations, reasons, tuple(entry.get("assays", ())))
 
 
 @dataclass(frozen=True)
@@ -90,6 +92,8 @@ class DeploymentStatus:
         check_failed: whether answers are warned of, since no check has passed after one failed.
         unpulled_spectra: how many kept spectra `pull --spectra` has not taken.
         unpulled_labels: likewise how many labels.
+        unpulled_assays: likewise how many tables of assays were given or taken back.
+        unpulled_checks: how many checks `checks` has not saved.
         unpulled_notes: how many spots were amended, or changed by an undo, since they were pulled.
         answering_again: how many answers are still to be given again, after an undo.
         free_mb: the room on its disk.
@@ -129,6 +133,8 @@ class DeploymentStatus:
     check_failed: bool
     unpulled_spectra: int
     unpulled_labels: int
+    unpulled_assays: int
+    unpulled_checks: int
     unpulled_notes: int
     answering_again: int
     free_mb: float

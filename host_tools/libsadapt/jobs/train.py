@@ -14,10 +14,11 @@ from libsadapt.client.table import ANALYTE_ENDS, FIRST_COLUMNS, LAST_COLUMNS
 from libsadapt.errors import InputError
 from libsadapt.progress import log
 from libsadapt.reading import Input, ReadOptions, read
-from libsadapt.spectra import Preparation
+from libsadapt.spectra import Preparation, Spectra
 from libsadapt.spectra.preparation import MINMAX
 from libsadapt.training.by_sample import specimens
 from libsadapt.training.composition.chosen_lines import Lines, chosen_lines
+from libsadapt.training.model_labels import from_device
 from libsadapt.training.training_set import TrainingSet, gather
 
 Preset = Literal["field", "paper"]
@@ -50,6 +51,8 @@ def train(
     """Fit a classifier if there are labels, and a composition model if there are compositions.
 
     Every model also gets a density, for novelty, and a reference to measure drift against.
+    Spectra from `pull` have their drift undone. Those with no label teach the classifier by the
+    device's unwarned answers, and nothing is scored on them.
 
     Args:
         inputs: files, folders or `Spectra`.
@@ -71,7 +74,8 @@ def train(
         raise InputError("the LLTM fraction must be above 0 and at most 1")
     preparation = preparation_for(preset, preparation)
     spectra = read(*inputs, options=reading or ReadOptions(), preparation=preparation)
-    data = _with_targets(gather(spectra, preparation))
+    data = _with_targets(gather(spectra, preparation), spectra)
+    _report_answers(spectra, data)
     chosen = chosen_lines(lines, data, preset)
 
     # Torch and ExecuTorch take seconds to import, which bad input should not have to wait for.
@@ -104,6 +108,7 @@ def train(
         "spectra": len(data),
         "samples": len(np.unique(data.sample)),
         "samples_known": data.samples_known,
+        "model_labelled": len(data.model_labelled or ()),
         "simulated": spectra.simulated,
     }
     parts = lower_model(fitted)
@@ -113,7 +118,31 @@ def train(
     return write_bundle(Path(out), facts, parts, overwrite=overwrite)
 
 
-def _with_targets(data: TrainingSet) -> TrainingSet:
+def _report_answers(spectra: Spectra, data: TrainingSet) -> None:
+    """Say how many of a device's own answers are learnt from, and why the others are not."""
+    if spectra.answer is None or spectra.warning is None or not data.classes:
+        return
+    offered = from_device(spectra) & (True if spectra.label is None else spectra.label == "")
+    if not offered.any():
+        return
+    used = len(data.model_labelled or ())
+    warned = offered & (spectra.warning != "")
+    foreign = offered & ~warned & ~np.isin(spectra.answer, data.classes)
+    others = {
+        "had a warning": warned.sum(),
+        "name a class that no label has": foreign.sum(),
+        "are bad shots, are contradicted by your labels, or would outnumber them": (
+            offered.sum() - warned.sum() - foreign.sum() - used
+        ),
+    }
+    left = "; ".join(f"{count:,} {why}" for why, count in others.items() if count)
+    log.info(
+        "Learning from %s of the %s shots that only a device has named%s",
+        *(f"{used:,}", f"{offered.sum():,}", f" ({left})" * bool(left)),
+    )
+
+
+def _with_targets(data: TrainingSet, spectra: Spectra) -> TrainingSet:
     """The set without contents that are too few to learn. Raises if nothing can be learnt."""
     known, specimen = np.isfinite(data.composition), specimens(data)
     composes = any(len(np.unique(specimen[rows])) > 1 for rows in known.T)
@@ -123,7 +152,8 @@ def _with_targets(data: TrainingSet) -> TrainingSet:
             raise InputError(f"{problem}, and there are no two classes to learn")
         log.warning("%s, so the model gives labels and no contents", problem)
         data = replace(data, composition=data.composition[:, :0], oxides=())
-    if data.classes and (unlabelled := np.count_nonzero(data.label < 0)):
+    unlabelled = np.count_nonzero((data.label < 0) & ~from_device(spectra)[data.origin])
+    if data.classes and unlabelled:
         log.warning("%s: %s spectra have no label", data.name, f"{unlabelled:,}")
     if len(data.classes) == 1:
         problem = f"{data.name}: has only one class, {data.classes[0]!r}"

@@ -9,7 +9,7 @@ import numpy as np
 
 from libsadapt.errors import InputError
 from libsadapt.progress import progress
-from libsadapt.reading.formats.npz import VERSION, VERSION_KEY
+from libsadapt.reading.formats.npz import CORRECTION, VERSION, VERSION_KEY
 from libsadapt.reading.recording import as_input_error
 from libsadapt.spectra import Spectra
 from libsadapt.spectra.spectra import BLOCK_BYTES, PER_ROW
@@ -22,6 +22,8 @@ def write_npz(spectra: Spectra, path: str | Path) -> None:
     arrays |= {key: value for key in PER_ROW if (value := getattr(spectra, key)) is not None}
     if spectra.composition is not None:
         arrays["oxides"] = np.array(spectra.oxides, np.str_)
+    for key in sorted(set(() if spectra.correction is None else spectra.correction) - {""}):
+        arrays[CORRECTION + key] = np.array(spectra.corrections[key].as_text().encode())
     if spectra.simulated:
         arrays["simulated"] = np.array(True)
     with staged_file(Path(path)) as staged, zipfile.ZipFile(staged, "w") as archive:

@@ -20,6 +20,7 @@ ROUNDING = 0.02
 NOT_A_SHOT = -1
 UNKNOWN = {
     **dict.fromkeys(("label", "sample", "source", "spectrum_name", "site", "fired"), ""),
+    **dict.fromkeys(("answer", "warning", "correction"), ""),
     "index": 0,
     "shot": NOT_A_SHOT,
     "saturated": False,
@@ -53,6 +54,7 @@ def stacked(sets: Sequence[Spectra], name: str) -> Spectra:
             )
     if oxides := all_analytes(spectra.oxides for spectra in sets):
         fields["composition"] = np.concatenate([part.contents(oxides) for part in sets])
+    fields["corrections"] = {key: c for part in sets for key, c in part.corrections.items()}
     fields["simulated"] = any(spectra.simulated for spectra in sets)
     intensity = end_to_end([spectra.intensity for spectra in sets])
     return Spectra(intensity, sets[0].wavelength, oxides=oxides, name=name, **fields)

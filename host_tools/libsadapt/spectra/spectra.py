@@ -1,7 +1,8 @@
 """A set of spectra with its wavelength axis."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from dataclasses import field as dataclass_field
 from typing import Protocol
 
 import numpy as np
@@ -9,12 +10,13 @@ import numpy as np
 from libsadapt.arrays import Array, Doubles, Flags, Floats, Indices, Names
 from libsadapt.errors import InputError
 from libsadapt.spectra.analytes import standard_name, substance_of, whole_of
+from libsadapt.spectra.correction import DriftCorrection
 
 BLOCK_BYTES = 8 << 20
 MOST_SPECTRA = 10_000_000
 PER_ROW = (
     *("label", "sample", "composition", "source", "index", "shot", "saturated"),
-    *("spectrum_name", "site", "fired", "x", "y"),
+    *("spectrum_name", "site", "fired", "x", "y", "answer", "warning", "correction"),
 )
 
 
@@ -67,6 +69,11 @@ class Spectra:
         fired: [N] when, in ISO 8601, or "".
         x: [N] the shot's place in a map, in the file's unit; NaN where unknown.
         y: [N] likewise.
+        answer: [N] the class that a device gave the shot's spot, or "". It is a model's label,
+            and never the truth that anything is scored against.
+        warning: [N] what the device warned of in that answer, or "".
+        correction: [N] the key of the drift correction that the shot was made under, or "".
+        corrections: those drift corrections. `intensity` is always as recorded.
     """
 
     intensity: StoredRows
@@ -86,6 +93,10 @@ class Spectra:
     fired: Names | None = None
     x: Doubles | None = None
     y: Doubles | None = None
+    answer: Names | None = None
+    warning: Names | None = None
+    correction: Names | None = None
+    corrections: Mapping[str, DriftCorrection] = dataclass_field(default_factory=dict)
 
     def __post_init__(self) -> None:
         kinds: dict[str, type] = {"wavelength": np.float64, "composition": np.float32}
@@ -118,6 +129,8 @@ class Spectra:
                 return f"{field} has shape {value.shape}, but should have {wanted}"
         if len(set(self.oxides)) < len(self.oxides):
             return "an oxide is named twice"
+        if self.correction is not None and set(self.correction.tolist()) - {"", *self.corrections}:
+            return "a shot names a drift correction that is not there"
         return None
 
     def __len__(self) -> int:

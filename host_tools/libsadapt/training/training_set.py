@@ -3,11 +3,13 @@
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
 from libsadapt.arrays import Array, Floats, Indices, Names
 from libsadapt.errors import InputError
+from libsadapt.preparation.correcting import at_home
 from libsadapt.preparation.front_end import FrontEnd
 from libsadapt.preparation.spot_mean import with_weak_and_dust, with_weak_threshold
 from libsadapt.progress import log, progress
@@ -15,8 +17,18 @@ from libsadapt.spectra import Preparation, Spectra
 from libsadapt.spectra.axis import Resampler
 from libsadapt.spectra.status import Status
 from libsadapt.training.channel_record import ChannelRecord
+from libsadapt.training.model_labels import (
+    choose_answers,
+    disputed,
+    from_device,
+    only_answered,
+    trusted_answers,
+)
 
 BLOCK_ROWS = 512
+MOST_COMPARED = 4096
+# Many instruments clip their strongest line in every shot, so saturated shots stay.
+USABLE = (Status.OK, Status.SATURATED)
 ROW_FIELDS = ("binned", "sample", "spot", "label", "composition", "origin")
 
 
@@ -79,6 +91,7 @@ class TrainingSet:
         """
         if (more := self.model_labelled) is None:
             return self, rows
+        fields: dict[str, Any]
         fields = {f: np.concatenate([getattr(self, f), getattr(more, f)]) for f in ROW_FIELDS}
         left_out = np.setdiff1d(self.sample, self.sample[rows])
         added = len(self) + np.flatnonzero(~np.isin(more.sample, left_out))
@@ -103,40 +116,33 @@ class TrainingSet:
 
 
 def gather(spectra: Spectra, preparation: Preparation) -> TrainingSet:
-    """Bin the spectra block by block, and leave out the shots that cannot teach anything."""
+    """Bin the spectra, undo any drift that a device had found, and leave out what cannot teach."""
     if not len(spectra):
         raise InputError(f"{spectra.name}: holds no spectra")
     try:
         front_end = FrontEnd.for_axis(spectra.wavelength, preparation)
     except InputError as error:
         raise InputError(f"{spectra.name}: {error}") from error
-    resample = Resampler.between(spectra.wavelength, front_end.wavelength)
-    binned = np.empty((len(spectra), front_end.bins), np.float32)
-    status = np.empty(len(spectra), np.int64)
-    contrast = np.empty(len(spectra), np.float32)
+    given = np.flatnonzero(~only_answered(spectra))
+    if not len(given):
+        raise InputError(
+            f"{spectra.name}: has only a device's own answers, and no label or content; "
+            "give the training set with it"
+        )
     channels = ChannelRecord(len(front_end.wavelength))
-    with progress(f"Reading {len(spectra):,} spectra", len(spectra)) as advance:
-        for start, block in spectra.blocks():
-            rows, resampled = slice(start, start + len(block)), resample(block)
-            binned[rows] = front_end.bin(resampled)
-            status[rows] = front_end.status(resampled, binned[rows])
-            contrast[rows] = front_end.contrast(resampled, binned[rows])
-            channels.add(resampled, status[rows])
-            advance(len(block))
-
+    binned, status, contrast = _measure(spectra, given, front_end, channels)
     front_end = with_weak_threshold(front_end, status, contrast)
-    status = with_weak_and_dust(front_end, status, contrast, spectra.shot)
-    # Many instruments clip their strongest line in every shot, so saturated shots stay.
-    usable = np.isin(status, [Status.OK, Status.SATURATED])
+    status = _judged(spectra, given, front_end, status, contrast)
+    usable = np.isin(status, USABLE)
     reasons = ", ".join(f"{n:,} {Status(code)!s}" for code, n in Counter(status[~usable]).items())
     if not usable.any():
         raise InputError(f"{spectra.name}: no usable spectrum ({reasons})")
     if reasons:
         log.warning("%s: left out of training: %s", spectra.name, reasons)
 
-    kept = np.flatnonzero(usable)
-    for row in np.flatnonzero(kept != np.arange(len(kept))):
-        binned[row] = binned[kept[row]]
+    places, kept = np.flatnonzero(usable), given[usable]
+    for row in np.flatnonzero(places != np.arange(len(kept))):
+        binned[row] = binned[places[row]]
     names: Names = np.full(len(kept), "") if spectra.label is None else spectra.label[kept]
     classes = np.unique(names[names != ""])
     composition = np.empty((len(spectra), 0), np.float32)
@@ -144,12 +150,13 @@ def gather(spectra: Spectra, preparation: Preparation) -> TrainingSet:
         composition = spectra.composition
     begins = np.ones(len(spectra), bool) if spectra.shot is None else spectra.shot <= 0
     spot = np.cumsum(begins, dtype=np.int64)
-    return TrainingSet(
+    sample = _samples(spectra, spot)
+    data = TrainingSet(
         front_end=front_end,
         binned=binned[: len(kept)],
-        sample=np.unique(_samples(spectra, spot)[kept], return_inverse=True)[1],
+        sample=np.unique(sample[kept], return_inverse=True)[1],
         spot=spot[kept],
-        samples_known=spectra.sample is not None and bool((spectra.sample != "").any()),
+        samples_known=spectra.sample is not None and bool((spectra.sample[given] != "").any()),
         label=np.where(names == "", -1, np.searchsorted(classes, names)),
         classes=tuple(classes.tolist()),
         composition=composition[kept],
@@ -158,6 +165,73 @@ def gather(spectra: Spectra, preparation: Preparation) -> TrainingSet:
         name=spectra.name,
         channels=channels,
     )
+    return replace(data, model_labelled=_model_labelled(spectra, data, sample, spot))
+
+
+def _measure(
+    spectra: Spectra, rows: Indices, front_end: FrontEnd, channels: ChannelRecord | None = None
+) -> tuple[Floats, Indices, Floats]:
+    """These rows binned as the trained instrument would give them; their statuses and contrasts."""
+    spectra = spectra if len(rows) == len(spectra) else spectra.take(rows)
+    resample = Resampler.between(spectra.wavelength, front_end.wavelength)
+    keys = np.full(len(rows), "") if spectra.correction is None else spectra.correction
+    # A shot that needed a correction does not show how the trained instrument's channels behave.
+    typical = (keys == "") | (keys != "").all()
+    binned = np.empty((len(rows), front_end.bins), np.float32)
+    status, contrast = np.empty(len(rows), np.int64), np.empty(len(rows), np.float32)
+    with progress(f"Reading {len(rows):,} spectra", len(rows)) as advance:
+        for start, block in spectra.blocks():
+            at, resampled = slice(start, start + len(block)), resample(block)
+            binned[at] = front_end.bin(resampled)
+            status[at] = front_end.status(resampled, binned[at])
+            contrast[at] = front_end.contrast(resampled, binned[at])
+            if channels:
+                channels.add(resampled[typical[at]], status[at][typical[at]])
+            for key in set(keys[at].tolist()) - {""}:
+                own = (keys[at] == key) & np.isin(status[at], USABLE)
+                binned[at][own] = at_home(front_end, spectra.corrections[key], resampled[own])
+            advance(len(block))
+    return binned, status, contrast
+
+
+def _judged(
+    spectra: Spectra, rows: Indices, front_end: FrontEnd, status: Indices, contrast: Floats
+) -> Indices:
+    shot = None if spectra.shot is None else spectra.shot[rows]
+    return with_weak_and_dust(front_end, status, contrast, shot)
+
+
+def _model_labelled(
+    spectra: Spectra, data: TrainingSet, sample: Indices, spot: Indices
+) -> TrainingSet | None:
+    """The shots to learn from by a device's answers. `sample` and `spot` are of all `spectra`."""
+    answers = trusted_answers(spectra, sample)
+    rows = choose_answers(answers, data.classes, np.bincount(data.label + 1, minlength=1)[1:])
+    if not len(rows):
+        return None
+    binned, status, contrast = _measure(spectra, rows, data.front_end)
+    usable = np.isin(_judged(spectra, rows, data.front_end, status, contrast), USABLE)
+    numbers = np.full(sample.max() + 1, -1)
+    numbers[sample[data.origin]] = data.sample
+    others = np.setdiff1d(sample[rows], sample[data.origin])
+    numbers[others] = data.sample.max() + 1 + np.arange(len(others))
+    found = replace(
+        data,
+        binned=binned,
+        sample=numbers[sample[rows]],
+        spot=spot[rows],
+        label=np.searchsorted(data.classes, answers[rows]),
+        composition=np.full((len(rows), len(data.oxides)), np.nan, np.float32),
+        origin=rows,
+    ).take(usable)
+    in_field = (data.label >= 0) & from_device(spectra)[data.origin]
+    against = np.zeros(len(found), bool)
+    if in_field.any():
+        some = np.arange(len(data)) % -(-len(data) // MOST_COMPARED) == 0
+        near = np.flatnonzero(in_field | (some & (data.label >= 0)))
+        labelled = data.prepared(near), data.label[near], in_field[near]
+        against = disputed(found.prepared(), found.label, *labelled)
+    return None if against.all() else found.take(~against)
 
 
 def by_certificate(composition: Floats) -> Indices:

@@ -4,6 +4,7 @@
 
 #include <fstream>
 
+#include "service/requests/assays.h"
 #include "service/requests/log_pages.h"
 #include "service/requests/notebook.h"
 #include "service/requests/reasons.h"
@@ -83,7 +84,9 @@ Json RequestHandler::on_deployment(const std::string& op, const Request& request
   if (is("table")) return table_.page(request);
   if (is("superseded")) return table_.superseded(request);
   if (is("spectra")) return spectra_page(store, request);
-  if (is("spectra_facts")) return spectra_facts(store, request);
+  if (is("spectra_facts")) return spectra_facts(service_, request);
+  if (is("assay")) return add_assays(service_, fields);
+  if (is("assays")) return list_assays(service_, request);
   if (is("note")) return add_note(service_, fields);
   if (is("amend")) return amend_spots(service_, fields);
   if (is("refuse")) return log_refusal(service_, fields);
@@ -183,8 +186,7 @@ Json RequestHandler::status() {
                  {"step_us", classifier ? or_null(classifier->step_time().microseconds()) : Json()},
                  {"peak_rss_mb", megabytes("VmHWM:")},
                  {"anonymous_rss_mb", megabytes("RssAnon:")}};
-  if (!store.facts.standardizations().empty()) {
-    const int64_t id = store.facts.standardizations().back().id;
+  if (const int64_t id = store.facts.newest("standardization")) {
     Json& entry = status["standardization"] = store.log.entry(id);
     if (!entry.is_null()) entry["applied"] = share_of(learnt.provenance().facts, id) > 0;
   }

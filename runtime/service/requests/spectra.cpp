@@ -25,6 +25,31 @@ void add_amended(const Database::Rows& row, Json& shot) {
   if (!row.is_null(2)) shot["sample"] = row.text(2);
 }
 
+// In nanometres, and not in bins, so that a model with other bins can use it.
+Json as_json(Model& model, const Transfer& transfer) {
+  const Doubles& centres = model.reference().binning.wavelength;
+  Doubles width, broken;
+  for (size_t i = 0; i < transfer.width.size(); ++i) {
+    // The smaller step, since the other may cross a gap.
+    const double step = std::min(i > 0 ? centres[i] - centres[i - 1] : centres[1] - centres[0],
+                                 i + 1 < centres.size() ? centres[i + 1] - centres[i] : INFINITY);
+    width.push_back(2 * transfer.width[i] * step * step);
+  }
+  for (size_t channel : transfer.damage.broken) {
+    broken.push_back(model.front_end().wavelength().at(channel));
+  }
+  const Floats meter =
+      transfer.fitted() ? model.reference().brightness_meter(transfer.background) : Floats();
+  return {{"wavelength", centres},
+          {"shift", transfer.shift},
+          {"width", width},
+          {"gain", transfer.gain},
+          {"background", transfer.background},
+          {"meter", meter},
+          {"dark", transfer.dark},
+          {"broken", broken}};
+}
+
 }  // namespace
 
 Json spectra_page(Store& store, const Request& request) {
@@ -78,20 +103,44 @@ Json spectra_page(Store& store, const Request& request) {
   return {{"shots", std::move(shots)}};
 }
 
-Json spectra_facts(Store& store, const Request& request) {
-  Json facts = {{"labels", Json::object()},
-                {"retracted", store.facts.unlabelled_hashes()},
-                {"amended", Json::array()},
+Json spectra_facts(Service& service, const Request& request) {
+  Store& store = service.store;
+  Timeline& timeline = service.learnt.timeline;
+  Json facts = {{"labels", Json::object()},         {"retracted", store.facts.unlabelled()},
+                {"labelled_under", Json::object()}, {"assays", service.standards.assays()},
+                {"answers", Json::array()},         {"timeline", timeline.spans()},
+                {"corrections", Json::object()},    {"amended", Json::array()},
                 {"unkept", Json::array()}};
   for (const Fact& label : store.facts.labels()) {
-    for (const FactShot& shot : label.shots) facts["labels"][shot.hash] = label.name;
+    for (const FactShot& shot : label.shots) {
+      facts["labels"][shot.hash] = label.name;
+      facts["labelled_under"][shot.hash] = timeline.generation_at(shot.as_of);
+    }
+  }
+  for (const auto& [first_shot, generation] : timeline.spans()) {
+    try {
+      // Activating it checks it.
+      const Transfer& transfer = timeline.corrected_as(generation).generation.transfer;
+      if (transfer.none()) continue;
+      facts["corrections"][std::to_string(generation)] = as_json(service.model, transfer);
+    } catch (const Error& error) {
+      store.warn(std::string("a drift correction cannot be pulled: ") + error.what());
+    }
+  }
+  timeline.forget();
+  for (auto row = store.database.query(
+           "SELECT spot, label, warning FROM spots WHERE spot > 0 AND (changed > ?"
+           " OR id IN (SELECT id FROM answers WHERE last_shot > ?))",
+           count_or(request.fields, "since", 0), count_or(request.fields, "after", 0));
+       row.next();) {
+    facts["answers"].push_back({row.number(0), row.text(1), row.text(2)});
   }
   for (auto row = store.database.query(kSelectAmended, 1, kLargestId); row.next();) {
     add_amended(row, facts["amended"].emplace_back(Json{{"spot", row.number(0)}}));
   }
   for (const FactShot& shot : unkept_shots(store)) facts["unkept"].push_back(shot.hash);
   request.data = to_text(facts);
-  return {{"until", store.log.last_id()}, {"changed", store.database.get("facts_changed")}};
+  return {{"until", store.log.last_id()}};
 }
 
 }  // namespace libsadapt

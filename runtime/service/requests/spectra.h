@@ -2,7 +2,7 @@
 #pragma once
 
 #include "service/requests/request.h"
-#include "store/store.h"
+#include "service/service.h"
 
 namespace libsadapt {
 
@@ -10,6 +10,6 @@ namespace libsadapt {
 Json spectra_page(Store& store, const Request& request);
 
 // The `spectra_facts` request: what brings spectra that were pulled before up to date.
-Json spectra_facts(Store& store, const Request& request);
+Json spectra_facts(Service& service, const Request& request);
 
 }  // namespace libsadapt

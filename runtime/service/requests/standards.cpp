@@ -238,7 +238,7 @@ Json StandardRequests::check(const Request& request) {
 }
 
 Json StandardRequests::standardize(const Request& request) {
-  if (flag(request.fields, "undo")) return service_.undo.unstandardize();
+  if (flag(request.fields, "undo")) return service_.undo.take_back("standardization");
   require(model_.reference().rank > 0, "this model has no reference to standardize against");
   if (!flag(request.fields, "more")) service_.scheduler.finish();
   const Json listed = gather(request, "standardize");

@@ -14,12 +14,15 @@ from libsadapt.reading.recording import NotSpectraError, Recording, listed
 from libsadapt.reading.zipped_array import FORMAT as FORMAT
 from libsadapt.reading.zipped_array import ZippedArray
 from libsadapt.spectra import Spectra
+from libsadapt.spectra.correction import DriftCorrection
 from libsadapt.spectra.stored import STRIP_BYTES
 
 VERSION_KEY = "libsadapt_format"
-VERSION = 2
+VERSION = 3
 # Other people's archives may mean anything by these, so they count only beside our version.
-OWN_KEYS = ("shot", "saturated", "simulated")
+OWN_KEYS = ("shot", "saturated", "simulated", "answer", "warning", "correction")
+# Followed by the key that `correction` has for it.
+CORRECTION = "correction_"
 # These count in any archive where they have one value for each spectrum, of such a type.
 ORIGINS = {"name": "US", "spectrum_name": "US", "site": "US", "fired": "USM", "x": "fi", "y": "fi"}
 
@@ -67,6 +70,12 @@ def read(path: Path, options: ReadOptions) -> Recording:
         if "x" not in fields:
             fields.pop("y", None)
         fields |= {key: whole(key) for key in OWN_KEYS if key in saved and VERSION_KEY in saved}
+        if "correction" in fields:
+            fields["corrections"] = {
+                key.removeprefix(CORRECTION): DriftCorrection.from_text(whole(key).item(), path)
+                for key in saved
+                if key.startswith(CORRECTION)
+            }
         fields["simulated"] = bool(fields.get("simulated"))
     return Recording(path, "NumPy .npz", Spectra(intensity, axis, **fields, name=str(path)))
 

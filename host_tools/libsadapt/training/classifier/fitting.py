@@ -124,7 +124,7 @@ def fit_classifier(
             )
         else:
             effort = CROSS_VALIDATED_EFFORT if crossed else FULL_EFFORT
-            drift, encoder, examples = _affordable_drift(data, trained, effort)
+            drift, encoder, examples = _affordable_drift(*data.with_model_labelled(trained), effort)
             features = encode(encoder, data, labelled)
             network = _fit_network(data, examples, effort)
         logits, scored = network(features[torch.from_numpy(held)]), labelled[held]
@@ -132,7 +132,9 @@ def fit_classifier(
         distances.add(features.numpy(), label, sample, np.flatnonzero(held))
         for fold in left_out if crossed else []:
             rows = np.flatnonzero(fold[labelled])
-            blind, examples = fit_projection(data, np.flatnonzero(~fold), drift, effort.copies)
+            blind, examples = fit_projection(
+                *data.with_model_labelled(np.flatnonzero(~fold)), drift, effort.copies
+            )
             unseen = encode(blind, data, labelled)
             logits = torch.cat([logits, _fit_network(data, examples, effort)(unseen[rows])])
             scored = np.concatenate([scored, labelled[rows]])

@@ -1,0 +1,151 @@
+"""A laboratory's results are kept, correct the contents, can be taken back, and come home."""
+
+import json
+import logging
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import libsadapt
+from libsadapt.deployment import deploy
+from libsadapt.errors import DeviceError, InputError
+from libsadapt.simulation import Survey
+from tests.deployment.conftest import rows_of
+from tests.field.shots import HOME, OTHER_UNIT, field, recorded, standards, stranger
+from tests.running import run_cli
+
+SAMPLES, SHOTS = 8, 10
+# The laboratory finds this much more than the standards' certificates would have said.
+BIAS = 1.3
+
+
+def bagged(site, drift=HOME):
+    count = SAMPLES * SHOTS
+    shots = recorded(site, Survey(2 * count, SHOTS, seed=9, bursts=True), count, drift)
+    names = np.repeat([f"S-{k}" for k in range(SAMPLES)], SHOTS)
+    return replace(shots, sample=names, shot=np.arange(count) % SHOTS)
+
+
+def table_of(path, shots, factor=1.0):
+    contents = shots.contents(["SiO2", "Al2O3"])[::SHOTS] * [1, factor]
+    lines = [
+        f"{n},{a:.3f},{b:.3f}" for n, (a, b) in zip(shots.sample[::SHOTS], contents, strict=True)
+    ]
+    path.write_text("\n".join(["Sample,SiO2,Al2O3", *lines]))
+    return path
+
+
+def at_home(held, folder):
+    held.pull(folder / "spots.csv", per_spot=True, spectra=folder / "day.npz")
+    return libsadapt.read(folder / "day.npz")
+
+
+@pytest.fixture
+def recovery(held, site, tmp_path):
+    """What the deployment now reads of Al2O3 in other samples, over the true content."""
+
+    def measured(drift=HOME):
+        rocks = field(site, drift, 60)
+        held.submit(replace(rocks, shot=None, sample=None))
+        held.wait()
+        held.pull(tmp_path / "later.csv")
+        found = [float(row["Al2O3"]) for row in rows_of(tmp_path / "later.csv")[-60:]]
+        return np.sum(found) / rocks.contents(["Al2O3"]).sum()
+
+    return measured
+
+
+def test_they_correct_the_contents_outlast_a_model_and_are_taken_back(
+    held, local, successor, site, recovery, tmp_path
+):
+    held.submit(shots := bagged(site))
+    before = recovery()
+    done = held.assay(table_of(tmp_path / "lab.csv", shots, BIAS))
+    assert done.accepted
+    assert recovery() == pytest.approx(BIAS, abs=0.1)
+    assert held.status().standardization is None
+
+    day = at_home(held, tmp_path)
+    first, spot = done.assays[0], rows_of(tmp_path / "spots.csv")[0]
+    assert (first.sample, first.spots, first.label) == ("S-0", 1, spot["label"])
+    assert first.answered["Al2O3"].content == pytest.approx(float(spot["Al2O3"]), abs=0.01)
+    wanted = shots.contents(["SiO2", "Al2O3"]) * [1, BIAS]
+    np.testing.assert_allclose(day.contents(["SiO2", "Al2O3"])[: len(shots)], wanted, atol=1e-3)
+    assert np.isnan(day.composition[len(shots) :]).all()
+
+    assert deploy(successor, local).takeover.assays == (first.id,)
+    assert held.assays() == done.assays
+    assert recovery() == pytest.approx(BIAS, abs=0.1)
+    corrected = held.status().generation
+    assert held.roll_back(0).assays == (first.id,)
+    assert held.assays() == ()
+    held.roll_back(corrected)
+    assert recovery() == pytest.approx(BIAS, abs=0.1)
+
+    assert held.undo_assay()["answered_again"] >= 60
+    assert recovery() == pytest.approx(before, abs=1e-3)
+    assert at_home(held, tmp_path).composition is None
+    with pytest.raises(DeviceError, match="no assay is in force"):
+        held.undo_assay()
+
+
+def test_each_sample_is_read_under_the_drift_correction_of_its_time(held, site, recovery, tmp_path):
+    held.submit(shots := bagged(site))
+    held.standardize(*standards(site, 3, OTHER_UNIT))
+    drift = held.status().drift
+    assert held.assay(table_of(tmp_path / "lab.csv", shots, BIAS)).accepted
+    assert held.status().drift == drift
+    assert recovery(OTHER_UNIT) == pytest.approx(BIAS, abs=0.12)
+    held.undo_standardization()
+    assert recovery() == pytest.approx(BIAS, abs=0.1)
+
+
+def test_right_answers_and_one_wrong_assay_change_nothing_and_are_kept(held, site, tmp_path):
+    held.submit(shots := bagged(site))
+    table = table_of(tmp_path / "lab.csv", shots)
+    right = table.read_text()
+    table.write_text(right.replace(right.splitlines()[3], "S-2,5,80"))
+    done = held.assay(table)
+    assert (done.accepted, done.generation, list(done.left_out)) == (False, 0, ["S-2"])
+    with pytest.raises(DeviceError, match="1 tables of assays to pull"):
+        held.remove()
+    assert at_home(held, tmp_path).contents(["SiO2"])[2 * SHOTS] == 5
+
+    table.write_text("Lab report\n\nSample;SiO2 (%);Sr (ppm)\ns 2;55,5;120\nunknown;1;2\n")
+    [mended] = held.assay(table).assays
+    assert (mended.sample, mended.contents) == ("S-2", {"SiO2": 55.5, "Sr_ppm": 120})
+    assert len(held.assays()) == SAMPLES
+    contents = at_home(held, tmp_path).contents(["SiO2", "Al2O3", "Sr_ppm"])
+    assert contents[2 * SHOTS].tolist() == [55.5, 80, 120]
+    held.amend(range(1, SHOTS + 1), sample="S-2")
+    assert at_home(held, tmp_path).contents(["SiO2"])[0] == 55.5
+
+
+def test_an_added_class_corrects_no_other_and_label_claims_no_contents(
+    held, site, tmp_path, caplog
+):
+    ore, table = stranger(site, shots=20), tmp_path / "lab.csv"
+    table.write_text(f"sample,site,SiO2\n{ore.sample[0]},Adit,3.5\n")
+    with pytest.raises(InputError, match="no spot has one"):
+        held.assay(table)
+    with caplog.at_level(logging.INFO, "libsadapt"):
+        held.label("ore", ore, new=True, reading=libsadapt.ReadOptions(labels=table))
+    assert "SiO2" not in caplog.text
+    assert "`libsadapt assay` keeps them" in caplog.text
+    held.retrain()
+    done = held.assay(table)
+    assert (done.accepted, list(done.left_out)) == (False, [ore.sample[0]])
+    day = at_home(held, tmp_path)
+    assert (set(day.label), set(day.site), set(day.composition[:, 0])) == ({"ore"}, {"Adit"}, {3.5})
+
+
+def test_the_command(held, site, tmp_path):
+    held.submit(shots := bagged(site))
+    said = run_cli("assay", table_of(tmp_path / "lab.csv", shots, BIAS)).stdout
+    assert said.count("Al2O3 (wt.%)") == SAMPLES
+    assert "Later contents are corrected" in said
+    assert len(json.loads(run_cli("assay", "--json").stdout)) == SAMPLES
+    assert "Took back" in run_cli("assay", "--undo").stdout
+    (tmp_path / "lab.csv").write_text("sample,SiO2\nX-1,50\n")
+    assert "none of its names (X-1)" in run_cli("assay", tmp_path / "lab.csv").stderr
