@@ -1,6 +1,8 @@
 """Text as people save it reads as clean text does, or is refused with the cause."""
 
 import re
+from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 import pytest
@@ -10,6 +12,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from libsadapt.errors import InputError
 from libsadapt.reading import ReadOptions, read, survey
+from libsadapt.reading.grid import Grid, numbered_lines
 from tests.reading import files
 from tests.reading.files import AXIS, SHOTS, TEXT_FORMATS, lines, save
 
@@ -237,3 +240,27 @@ def test_a_long_table_of_numbered_shots_is_one_spot(tmp_path):
     spectra = read(save(tmp_path / "a.csv", lines([("shot", "nm", "counts"), *table])))
     assert_array_equal(spectra.rows(), SHOTS)
     assert spectra.shot.tolist() == [0, 1, 2]
+
+
+@given(
+    st.sampled_from(["\t", ";", ",", " ", "|"]),
+    st.sampled_from(["\n", "\r\n", "\r"]),
+    st.sampled_from(["7", "", "nan", "1e3", "−2", "x", '"5"', "1_0", "#3", "4 5"]),
+    st.booleans(),
+    st.integers(0, 149),
+)
+def test_parsing_in_bulk_changes_no_number(delimiter, newline, cell, commas, row):
+    rows = [[f"{300 + k / 8}", f"{k % 7 - 2.5}", str(k)] for k in range(150)]
+    rows[row][1] = cell
+    text = newline.join(["Title", "", *map(delimiter.join, rows), "End"])
+    text = text.replace(".", ",") if commas and delimiter != "," else text
+
+    def parsed():
+        grid = Grid(Path("a.txt"), numbered_lines(text), ReadOptions())
+        table = grid.table(np.arange(len(grid)), 4)
+        return table, grid.column(1), grid.counts, grid.widths, grid.words, grid.line(151)
+
+    with patch.object(Grid, "_in_bulk", return_value=None):
+        singly = parsed()
+    np.testing.assert_equal(parsed(), singly)
+    assert singly[-1] == 153

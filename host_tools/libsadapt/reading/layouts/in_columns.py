@@ -1,12 +1,11 @@
 """A column of wavelengths, and a column for each spectrum."""
 
 import re
-from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
 
-from libsadapt.arrays import Doubles
+from libsadapt.arrays import Doubles, Indices
 from libsadapt.errors import InputError
 from libsadapt.reading.axis_check import LEAST_CHANNELS, is_axis, is_counting, is_nanometres
 from libsadapt.reading.grid import Grid
@@ -34,7 +33,7 @@ class InColumns:
     """The rows that hold channels, the column that holds their wavelengths, and other tables."""
 
     grid: Grid
-    rows: list[int]
+    rows: Indices
     column: int
     axis: Doubles
     others: list[int]
@@ -53,7 +52,8 @@ class InColumns:
         for column in (column for column, cell in headings if WAVELENGTH.match(cell)):
             if (found := cls._at(grid, column)) and not is_counting(found.axis):
                 # A long table repeats each spectrum's name, where a list of lines names each row.
-                names = {grid.cells(row, first + 1)[first] for row in found.rows if first in text}
+                named = found.rows.tolist() if first in text else []
+                names = {grid.cells(row, first + 1)[first] for row in named}
                 return found if len(names) <= scans_in(found.axis) else None
         pixels = None
         for column in range(first, first + min(grid.counts[middle] - 1, 6)):
@@ -76,30 +76,34 @@ class InColumns:
         near = np.zeros(len(values), bool)
         for lag in (1, 2):
             close = np.abs(values[lag:] - values[:-lag]) <= reach
-            near |= np.pad(close, (lag, 0)) | np.pad(close, (0, lag))
+            near[lag:] |= close
+            near[:-lag] |= close
         rows = np.flatnonzero(~empty)
-        breaks = np.cumsum([gap and not grid.is_comment(row) for row, gap in enumerate(empty)])
+        empty[empty] = [not grid.is_comment(row) for row in np.flatnonzero(empty).tolist()]
+        breaks = np.cumsum(empty)
         runs = np.split(rows, np.flatnonzero(np.diff(breaks[rows])) + 1)
         runs = [run[at[0] : at[-1] + 1] for run in runs if len(at := np.flatnonzero(near[run]))]
         main = max(runs, key=len, default=rows)
-        width, kept, others = len(grid.values[main[len(main) // 2]]), [], []
+        width, kept, others = grid.widths[main[len(main) // 2]], rows[:0], []
         for run in runs:
             # A run belongs to the table if it goes on from it, or is another scan or detector.
             joins = np.abs(values[run[[0, -1]], None] - values[main[[0, -1]]]).min() <= reach
-            long = len(run) >= min(len(main), SHORT_AXIS) / 4 and is_axis(values[run])
-            if (joins or long) and width / 2 < len(grid.values[run[len(run) // 2]]) < 2 * width:
-                kept += run.tolist()
+            long = len(run) >= min(len(main), SHORT_AXIS) / 4
+            joins = joins or (long and is_axis(values[run]))
+            if joins and width / 2 < grid.widths[run[len(run) // 2]] < 2 * width:
+                kept = np.concatenate([kept, run])
             elif len(run) >= LEAST_CHANNELS and run[0] > main[0]:
                 others.append(grid.line(run[0]))
         return cls(grid, kept, column, values[kept], others) if is_axis(values[kept]) else None
 
     def sheet(self, wanted: tuple[str, ...]) -> Sheet:
         """Read the spectra. Raises if a line among them is not as the others are."""
-        grid, scans, top = self.grid, scans_in(self.axis), self.rows[0]
-        width = Counter(len(grid.values[row]) for row in self.rows).most_common(1)[0][0]
+        grid, scans, top = self.grid, scans_in(self.axis), int(self.rows[0])
+        widths = grid.widths[rows := self.rows]
+        width = int(widths[np.bincount(widths)[widths].argmax()])
         if wanted:
             # Columns that are not wanted may have gaps, also at the ends of lines.
-            widest = max(len(grid.values[row]) for row in self.rows)
+            widest = int(widths.max())
             headed = max(len(grid.words.get(top - up, ())) for up in (1, 2))
             width = widest if widest <= headed else width
         notices = [f"left out the numbers from line {line} on" for line in self.others[:1]]
@@ -108,9 +112,7 @@ class InColumns:
         if top < self.rows[0] or self._is_uncalibrated(self.rows[-1] + 1):
             notices.append("left out the pixels at its ends that have no wavelength")
         headings, about = self._headings(width, top)
-        table = np.full((len(self.rows), width), np.nan)
-        for channel, row in enumerate(self.rows):
-            table[channel, : len(grid.values[row])] = grid.values[row][:width]
+        table = grid.table(rows, width)
         tags = tag_columns(grid, self.rows, table, headings, scans)
         columns = self._candidates(table, headings, set(tags))
         names, values = [headings[c] for c in columns], [table[:, c] for c in columns]
@@ -126,10 +128,10 @@ class InColumns:
         columns, above = [columns[place] for place in kept], grid.cells(max(0, top - 1))
         if len(kept) > 1 and not any((*names, *wanted)) and any(map(UNLIKE.fullmatch, above)):
             raise grid.fault(top - 1, "does not line up with the columns; choose with --columns")
-        for row in self.rows:
+        for row in rows[(widths != width) | (grid.counts[rows] != width)].tolist():
             grid.require_numbers(row, columns)
             # Text first means a note beside the data, such as a setting and its value.
-            if len(grid.values[row]) > width > max(grid.words.get(row, [0])):
+            if grid.widths[row] > width > max(grid.words.get(row, [0])):
                 raise grid.fault(row, f"has more numbers than the {width} of the other lines")
         described = [*tags.values(), *captions(grid, self.rows, self.axis)]
         self._refuse_spoilt_ends(columns)
@@ -155,9 +157,9 @@ class InColumns:
             if all(map(UNITS.fullmatch, cells)) or sum(c[:1] == "[" for c in cells) > width / 2:
                 units += " " + "".join(cells[self.column :][:1])
                 continue
-            if len(grid.values[row]) == width - 1 == len(cells) and width > 2:
+            if grid.widths[row] == width - 1 == len(cells) and width > 2:
                 cells.insert(0, "")
-            setting = width > 2 and grid.counts[row] == 1 and len(grid.values[row]) == 2
+            setting = width > 2 and grid.counts[row] == 1 and grid.widths[row] == 2
             if setting or sum(map(bool, cells)) < max(2, width // 2):
                 if headings is None and grid.is_comment(row):
                     continue
@@ -215,9 +217,9 @@ class InColumns:
                 continue
             cell = grid.cells(row, self.column + 1)[self.column]
             # An empty corner beside whole numbers heads columns that are numbered.
-            values = [value for value in grid.values[row] if not np.isnan(value)]
+            values = [value for value in grid.values(row) if not np.isnan(value)]
             numbered = not any(value % 1 for value in values) and (len(values) > 1 or values == [0])
-            headed = row > 0 and len(grid.values[row - 1]) == len(grid.values[row])
+            headed = row > 0 and grid.widths[row - 1] == grid.widths[row]
             spoilt = is_spoilt(cell, end) or (not cell and (headed or not numbered))
             if spoilt and not grid.is_comment(row) and not self._is_uncalibrated(row):
                 raise grid.fault(row, f"has {cell[:40]!r} where its wavelength should be")

@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass
-from itertools import groupby, islice
+from itertools import groupby
 
 import numpy as np
 
@@ -36,9 +36,9 @@ class InRows:
     def find(cls, grid: Grid) -> "InRows | None":
         """The axis that runs across the grid, if there is one."""
         wide = max(LEAST_CHANNELS, grid.counts.max(initial=0) // 2)
-        rows = (row for row in range(len(grid) - 1) if len(grid.values[row]) >= wide)
+        rows = np.flatnonzero(grid.widths[:-1] >= wide)[:ROWS_TRIED].tolist()
         numbering = None
-        for tried, row in enumerate(islice(rows, ROWS_TRIED)):
+        for tried, row in enumerate(rows):
             found = cls._at(grid, row)
             if found and len(found.axis) >= max(wide, BEYOND_CHANCE if tried else 0):
                 if not is_counting(found.axis):
@@ -67,12 +67,12 @@ class InRows:
         """Read the spectra. Raises if a line among them is not as the others are."""
         grid, (rows, captions) = self.grid, self._rows()
         headings = grid.cells(self.header)
-        width = len(grid.values[self.header])
+        width = int(grid.widths[self.header])
         # R, and spaces as the delimiter, leave the corner out of the first line.
-        shift = min(len(grid.values[row]) for row in rows) - width
+        shift = min(grid.widths[row] for row in rows) - width
         if shift == 2 or any(min(grid.words.get(row, [shift])) < shift > 0 for row in rows):
             headings, width = [""] * shift + headings, width + shift
-        start = self.start + width - len(grid.values[self.header])
+        start = self.start + width - grid.widths[self.header]
         span = range(start, start + len(self.axis))
         intensity = np.full((len(rows), len(span)), np.nan)
         others = [column for column in range(width) if column not in span]
@@ -82,9 +82,9 @@ class InRows:
         about = [Column(headings[column], [], []) for column in others]
         for spectrum, row in zip(intensity, rows, strict=True):
             grid.require_numbers(row, span)
-            if len(grid.values[row]) > width and not np.isnan(grid.values[row][width:]).all():
+            if grid.widths[row] > width and not np.isnan(grid.values(row)[width:]).all():
                 raise grid.fault(row, f"has more numbers than line {grid.line(self.header)} names")
-            values = grid.values[row][span.start : span.stop]
+            values = grid.values(row)[span.start : span.stop]
             spectrum[: len(values)] = values
             cells = grid.cells(row, width) if others else []
             for column, place in zip(about, others, strict=True):
@@ -138,7 +138,7 @@ class InRows:
         filled = [row for row in below if grid.counts[row] >= LEAST_CHANNELS - 1]
         if not filled:
             raise grid.fault(self.header, "has wavelengths, but no spectrum follows it")
-        numeric = {row for row in below if grid.counts[row] == len(grid.values[row])}
+        numeric = {row for row in below if grid.counts[row] == grid.widths[row]}
         if filled[-1] + 1 in numeric:
             filled.append(filled[-1] + 1)
         captions, caption = {}, ""

@@ -2,12 +2,11 @@
 
 import re
 from dataclasses import replace
-from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
 
-from libsadapt.arrays import Doubles
+from libsadapt.arrays import Doubles, Indices
 from libsadapt.reading.grid import Grid
 from libsadapt.reading.labels.columns import Column
 from libsadapt.reading.layouts.kinds import spectra_among
@@ -26,7 +25,7 @@ def scans_in(axis: Doubles) -> int:
 
 
 def tag_columns(
-    grid: Grid, rows: list[int], table: Doubles, headings: list[str], scans: int
+    grid: Grid, rows: Indices, table: Doubles, headings: list[str], scans: int
 ) -> dict[int, Column]:
     """In a long table, the columns that repeat a name or a label beside each channel."""
     tags, length = {}, len(rows) // scans
@@ -40,15 +39,18 @@ def tag_columns(
     return tags
 
 
-def captions(grid: Grid, rows: list[int], axis: Doubles) -> list[Column]:
+def captions(grid: Grid, rows: Indices, axis: Doubles) -> list[Column]:
     """The settings in which the blocks' headers differ. Raises at any other break in the data."""
     length = len(rows) // scans_in(axis)
     scan, headers = axis[:length], []
-    reach = abs(np.median(scan) - scan[0])
+    reach = abs(np.sort(scan)[length // 2] - scan[0])
     again = (abs(scan[1:] - scan[0]) < reach / 10) & (abs(np.diff(scan)) > reach / 2)
     for back in np.flatnonzero(again):
         raise grid.fault(rows[back + 1], "starts a spectrum that is cut short or on another axis")
-    for channel, (before, after) in enumerate(pairwise([-1, *rows])):
+    interrupted = rows - np.roll(rows, 1) > 1
+    interrupted[::length] = True
+    for channel in np.flatnonzero(interrupted).tolist():
+        before, after = rows[channel - 1] if channel else -1, rows[channel]
         lines = {row: "\t".join(grid.cells(row)).strip() for row in range(before + 1, after)}
         if channel % length == 0:
             headers.append(list(lines.values()))
