@@ -17,7 +17,7 @@ from bench.line_names import DATA
 from libsadapt.arrays import Doubles
 from libsadapt.errors import InputError
 from libsadapt.lines.axis_fit import AxisFit, fit_axis
-from libsadapt.reports.inspection import Shots
+from libsadapt.reports.shots import Shots
 
 # Air's refractive index, to within 0.01 nm of a line's place.
 AIR = 1.00028

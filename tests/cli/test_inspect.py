@@ -37,7 +37,7 @@ def test_spectra_are_described_and_plotted(tmp_path, tab):
     ]
     assert "No problem was found" in text
     assert "Ca II 393.37" in tab.locator(NAMES).all_text_contents()
-    assert tab.locator("optgroup option").count() == 12
+    assert tab.locator("optgroup option").count() == 12 + 4
     assert {"300", "900"} <= set(printed_whole(tab).split())
 
 
@@ -83,8 +83,8 @@ def test_any_shot_of_a_large_set_can_be_asked_for(unseen, monkeypatch):
     monkeypatch.setattr("libsadapt.reports.spectra_page.MOST_VALUES", 0)
     monkeypatch.setattr("libsadapt.reports.spectra_page.FEW_VALUES", 0)
     plot = inspect(unseen, shots=["199"]).sections[1].blocks[0]
-    assert plot.figure["spectra"][0]["name"].endswith(":199")
-    assert len(plot.figure["spectra"]) < 30
+    assert plot.figure["spectra"][0]["name"] == f"simulated:199 ({unseen.sample[199]})"
+    assert sum("mean of" not in one["name"] for one in plot.figure["spectra"]) < 30
     assert "no room for every shot" in plot.caption
     with pytest.raises(InputError, match="200: there is no such shot"):
         inspect(unseen, shots=["200"])

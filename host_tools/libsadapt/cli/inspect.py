@@ -31,6 +31,9 @@ def inspect(
         list[str] | None,
         typer.Option(metavar="FILE:INDEX", help="A shot to draw, counting from 0."),
     ] = None,
+    sample: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="A sample to draw first.")
+    ] = None,
     as_json: Annotated[
         bool, typer.Option("--json", help="Print the problems and elements, or a model's manifest.")
     ] = False,
@@ -43,13 +46,21 @@ def inspect(
 
     if out is None and not is_model(inputs[0]) and not as_json:
         out = DEFAULT_PAGE
-    page = inspect(*inputs, out=out, reading=reading, preparation=preparation, shots=shot or ())
+    page = inspect(
+        *inputs,
+        out=out,
+        reading=reading,
+        preparation=preparation,
+        shots=shot or (),
+        samples=sample or (),
+    )
     if not as_json:
         print_page(page)
         if out is not None:
             print(f"\nPage: {out}")
     elif isinstance(page, SpectraPage):
         problems = list(map(asdict, page.problems))
-        print(json.dumps({"problems": problems, "elements": page.elements}, indent=1))
+        found = {"problems": problems, "elements": page.elements, "samples": page.samples}
+        print(json.dumps(found, indent=1))
     else:
         print(json.dumps(Bundle.open(inputs[0]).manifest, indent=1))

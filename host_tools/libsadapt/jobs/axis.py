@@ -11,7 +11,7 @@ from libsadapt.lines.axis_fit import AxisFit, fit_axis
 from libsadapt.reading import Input, ReadOptions, survey
 from libsadapt.reading.given_axis import is_axis_list
 from libsadapt.reading.options import DEFAULT_OPTIONS
-from libsadapt.reports.inspection import Shots
+from libsadapt.reports.shots import Shots
 from libsadapt.spectra import Preparation
 from libsadapt.spectra.merging import same_axis
 from libsadapt.staging import staged_file

@@ -9,7 +9,6 @@ from libsadapt.bundle.bundle import MANIFEST_HASH
 from libsadapt.errors import InputError
 from libsadapt.reading import Input, ReadOptions, survey
 from libsadapt.reports.inspection import Inspection
-from libsadapt.reports.model_page import model_page
 from libsadapt.reports.page import Page, check_page_name, write_page
 from libsadapt.reports.spectra_page import spectra_page
 from libsadapt.spectra import Preparation
@@ -28,10 +27,11 @@ def inspect(
     reading: ReadOptions | None = None,
     preparation: Preparation | None = None,
     shots: Sequence[str] = (),
+    samples: Sequence[str] = (),
 ) -> Page:
     """Describe spectra, or one model. `reports.terminal.print_page` prints the result.
 
-    A page of spectra also has `problems` and `elements`, as `--json` prints them.
+    A page of spectra also has `problems`, `elements` and `samples`, as `--json` prints them.
 
     Args:
         inputs: files, folders or `Spectra`; or a model.
@@ -39,6 +39,7 @@ def inspect(
         reading: how to read the files and their labels.
         preparation: the range, masks, dust and saturation by which shots are judged.
         shots: shots to draw, each as `FILE:INDEX`.
+        samples: samples to draw first, by name.
     """
     if out is not None:
         check_page_name(out)
@@ -46,15 +47,17 @@ def inspect(
     if models and len(inputs) > 1:
         raise InputError(f"{os.fspath(models[0])}: is a model, so inspect it on its own")
     if models:
+        # It brings SciPy, which spectra need not wait for.
+        from libsadapt.reports.model_page import model_page
+
         page = model_page(Bundle.open(models[0]))
     else:
         spectra = [given for given in inputs if not isinstance(given, Bundle)]
-        options = reading or ReadOptions()
-        recordings, labels = (
-            survey(*spectra, options=options, pixels=True),
-            str(options.labels or ""),
-        )
-        page = spectra_page(Inspection(recordings, preparation or Preparation(), labels), shots)
+        options, unread = reading or ReadOptions(), dict[Path, InputError]()
+        recordings = survey(*spectra, options=options, pixels=True, unread=unread)
+        labels = str(options.labels or "")
+        inspection = Inspection(recordings, preparation or Preparation(), labels, unread)
+        page = spectra_page(inspection, shots, samples)
     if out is not None:
         write_page(page, Path(out))
     return page

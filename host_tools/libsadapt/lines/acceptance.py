@@ -65,12 +65,19 @@ def accept(
     total = clutter(peaks, np.ones(len(peaks.top)))
     found: list[Accepted] = []
     passed: list[int] = []
+    tried = every
     while len(found) < most:
-        element, margin = margins(every, total)
+        element, margin = margins(tried, total)
         margin[np.isin(element, passed)] = -np.inf
         if margin[best := margin.argmax()] <= 0:
-            break
-        own = every.row == best
+            if tried is every:
+                break
+            tried = every
+            continue
+        own = blends.pattern == tried.patterns[best]
+        # Most patterns have no evidence at all, and are tried again only once the others fail.
+        if tried is every:
+            tried = every.among(margin > -needed_evidence()[element])
         comparison = Comparison(peaks, blends.take(own), offset[own], doubt[own])
         density = comparison.densities(total)
         found.append(Accepted(symbols[element[best]], margin[best], comparison, density))

@@ -7,9 +7,12 @@ The instrument's response is unknown, so a pattern's amplitude may wander along 
 the state of a hidden Markov chain.
 """
 
+from copy import copy
+from functools import lru_cache
+
 import numpy as np
 
-from libsadapt.arrays import Doubles, Floats
+from libsadapt.arrays import Doubles, Flags, Floats
 from libsadapt.lines.detectors import Cells
 from libsadapt.lines.patterns import Patterns
 from libsadapt.lines.peaks import Peaks
@@ -31,16 +34,22 @@ CLUTTER_NM, CLUTTER_HEIGHTS = (20.0, 70.0), 0.7
 DOMINANCE, NOISY_FLOORS, NOISE_PEAKS = 12.0, 2.0, 0.02
 
 
-def clutter(peaks: Peaks, unexplained: Doubles) -> Doubles:
-    """[P] the density of chance peaks like each, in 1 nm and 1 unit of log height."""
+@lru_cache(maxsize=4)
+def _alike(peaks: Peaks) -> Doubles:
+    """[P, P] what each other peak adds to the density of peaks like each."""
     height, length = np.log(peaks.height), np.ptp(peaks.wavelength)
     # A peak is no rarer than those that are higher.
     excess = np.maximum(height[:, None] - height, 0.5 * (height - height[:, None]))
-    alike = np.exp(-0.5 * (excess / CLUTTER_HEIGHTS) ** 2) / (2.5 * CLUTTER_HEIGHTS) * unexplained
+    alike = np.exp(-0.5 * (excess / CLUTTER_HEIGHTS) ** 2) / (2.5 * CLUTTER_HEIGHTS)
     np.fill_diagonal(alike, 0)
     apart = np.abs(peaks.position[:, None] - peaks.position)
     near = sum(np.exp(-apart / nm) / min(2 * nm, length) for nm in CLUTTER_NM) / len(CLUTTER_NM)
-    density = (alike * near).sum(axis=1) + 0.5 / length
+    return np.asarray(alike * near)
+
+
+def clutter(peaks: Peaks, unexplained: Doubles) -> Doubles:
+    """[P] the density of chance peaks like each, in 1 nm and 1 unit of log height."""
+    density = _alike(peaks) @ unexplained + 0.5 / np.ptp(peaks.wavelength)
     # A peak with much of the light is seldom one that the table lacks, unless noise made it.
     floor = np.interp(peaks.position, peaks.wavelength, peaks.floor)
     clear = (1 - NOISY_FLOORS * floor / peaks.height).clip(0)
@@ -93,6 +102,15 @@ class Comparison:
         self.patterns, self.row = np.unique(blends.pattern, return_inverse=True)
         kernel = np.exp(-np.abs(amplitudes[:, None] - amplitudes) / WANDER_SCALE)
         self.step = (1 - JUMP) * kernel / kernel.sum(axis=1, keepdims=True) + JUMP / len(kernel)
+
+    def among(self, patterns: Flags) -> "Comparison":
+        """That of only these of `patterns`."""
+        part, kept = copy(self), patterns[self.row]
+        for name in ("peak", "error", "seen", "unseen", "zone"):
+            setattr(part, name, getattr(self, name)[kept])
+        part.blends = self.blends.take(kept)
+        part.patterns, part.row = self.patterns[patterns], np.cumsum(patterns)[self.row[kept]] - 1
+        return part
 
     def evidence(self, density: Doubles) -> Doubles:
         """For each of `patterns`, given the density of whatever else could make each peak."""

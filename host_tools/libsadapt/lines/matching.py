@@ -1,6 +1,7 @@
 """The elements of a spectrum, and names for its peaks. Only those elements' lines name peaks."""
 
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -82,10 +83,14 @@ class AxisError:
 
     def _near(self, wavelength: Doubles) -> tuple[Doubles, Doubles]:
         """The weighted sum of the errors near each wavelength, and the sum of their weights."""
-        knots = np.arange(*TABLE_NM, OFFSET_REACH_NM / 4)
+        knots, pull, support = self._on_knots
+        return np.interp(wavelength, knots, pull), np.interp(wavelength, knots, support)
+
+    @cached_property
+    def _on_knots(self) -> tuple[Doubles, Doubles, Doubles]:
+        knots = np.arange(*TABLE_NM, OFFSET_REACH_NM / 4, dtype=np.float64)
         near = self.weight / (1 + ((knots[:, None] - self.wavelength) / OFFSET_REACH_NM) ** 2) ** 2
-        pull, support = (np.interp(wavelength, knots, s) for s in (near @ self.error, near.sum(1)))
-        return pull, support
+        return knots, near @ self.error, near.sum(axis=1)
 
 
 @dataclass(frozen=True)
@@ -115,8 +120,13 @@ class Identification:
         return next((line for line in self.lines if abs(line.position - position) <= within), None)
 
 
-def identify(wavelength: Doubles, intensity: Array) -> Identification:
-    """The elements and lines of one spectrum. Its axis may be in vacuum, or off by up to 1 nm."""
+def identify(
+    wavelength: Doubles, intensity: Array, offset: AxisError | None = None
+) -> Identification:
+    """The elements and lines of one spectrum. Its axis may be in vacuum, or off by up to 1 nm.
+
+    The `offset` that another spectrum on this axis showed saves most of the search, if it fits.
+    """
     # One line proves little.
     if (peaks := find_peaks(wavelength, intensity)) is None or len(peaks.top) < 2:
         return Identification()
@@ -124,17 +134,22 @@ def identify(wavelength: Doubles, intensity: Array) -> Identification:
     highest = peaks.position[clear][np.argsort(-peaks.height[clear])]
     third = (3 * (highest - peaks.wavelength[0]) / np.ptp(peaks.wavelength)).astype(np.int64)
     strong = highest[np.tril(third[:, None] == third).sum(axis=1) <= STRONG_PEAKS]
-    return replace(_identified(peaks), strong=tuple(strong.tolist()))
+    found = replace(_identified(peaks, offset), strong=tuple(strong.tolist()))
+    if offset and 2 * len(found.unnamed) >= len(strong):
+        found = replace(_identified(peaks, None), strong=found.strong)
+    return found
 
 
-def _identified(peaks: Peaks) -> Identification:
+def _identified(peaks: Peaks, offset: AxisError | None) -> Identification:
     if not len((blends := patterns_on(peaks.wavelength, peaks.span)).centre):
         return Identification()
-    offset, found, total = _settled(
-        peaks, blends, _scan(peaks, blends.take(blends.rank < SCAN_BLENDS))
-    )
-    if found and (stepped := _stepped(peaks, found, total, offset.usual)):
-        offset, found, total = _settled(peaks, blends, stepped)
+    if offset:
+        found, total = accept(peaks, blends, offset(blends.centre), offset.doubt(blends.centre))
+    else:
+        offset = _scan(peaks, blends.take(blends.rank < SCAN_BLENDS))
+        offset, found, total = _settled(peaks, blends, offset)
+        if found and (stepped := _stepped(peaks, found, total, offset.usual)):
+            offset, found, total = _settled(peaks, blends, stepped)
     if not found:
         return Identification()
     offset = _refitted(peaks, found, total, offset)

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from libsadapt.arrays import Array, Doubles, Indices
+from libsadapt.preparation.spikes import spikes
 from libsadapt.spectra.axis import ascending_channels, gaps
 
 MOST_PEAKS = 400
@@ -64,6 +65,9 @@ def find_peaks(wavelength: Doubles, intensity: Array) -> Peaks | None:
     if len(channels) < 16:
         return None
     axis, recorded = wavelength[channels], intensity[channels].astype(np.float64)
+    # One spike would set the width of a line, and the height below which peaks are ignored.
+    spiked = spikes(recorded)
+    recorded[spiked] = (recorded[spiked - 1] + recorded[spiked + 1]) / 2
     reach = int(np.clip(REACH_NM / np.median(np.diff(axis)), 8, 400))
     continuum = _running(recorded, reach, 15)
     if (span := _span(axis, recorded, continuum, reach)) is None:

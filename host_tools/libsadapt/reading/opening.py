@@ -40,12 +40,15 @@ def survey(
     options: ReadOptions = DEFAULT_OPTIONS,
     without: Collection[Path] = (),
     pixels: bool = False,
+    unread: dict[Path, InputError] | None = None,
 ) -> list[Recording]:
     """What each file holds, with its labels, in order.
 
     Args:
         without: files for folders to skip.
         pixels: keep an axis of pixel numbers, with the unit `pixels`, and do not refuse it.
+        unread: gets the files of a folder that are damaged, or are named as its spectra are but
+            hold none. A damaged one then does not stop the reading.
     """
     if not inputs:
         raise InputError("no spectra were given")
@@ -53,7 +56,7 @@ def survey(
     for path in aside:
         if not path.is_file():
             raise InputError(f"{path}: no such file")
-    reader = _Reader(options, {path.resolve() for path in (*aside, *without)}, pixels)
+    reader = _Reader(options, {path.resolve() for path in (*aside, *without)}, pixels, unread)
     paths = [Path(given) for given in inputs if not isinstance(given, Spectra)]
     # Files given from several folders, as `basalt granite` or `*/*.txt`, are named by them.
     apart = len({_home(path if path.is_dir() else path.parent) for path in paths}) > 1
@@ -119,21 +122,30 @@ def _number_shots(recordings: list[Recording], spot: str) -> list[Recording]:
 
 
 def _traced(recording: Recording) -> Recording:
-    if (spectra := recording.spectra).source is None:
-        source = str(recording.path or spectra.name)
-        recording = recording.changed(source=np.broadcast_to(source, len(spectra)))
-    return recording.changed(index=np.arange(len(spectra))) if spectra.index is None else recording
+    spectra, count = recording.spectra, len(recording.spectra)
+    source = np.broadcast_to(str(recording.path or spectra.name), count)
+    return recording.changed(
+        source=source if spectra.source is None else spectra.source,
+        index=np.arange(count) if spectra.index is None else spectra.index,
+    )
 
 
 class _Reader:
     """Reads files, and keeps their memory bounded."""
 
-    def __init__(self, options: ReadOptions, aside: set[Path], pixels: bool) -> None:
+    def __init__(
+        self,
+        options: ReadOptions,
+        aside: set[Path],
+        pixels: bool,
+        unread: dict[Path, InputError] | None,
+    ) -> None:
+        self._unread = unread
         self._pixels = pixels
         self._options = options
         self._aside = aside
         self._resident = 0
-        self._axes: dict[bytes, Doubles] = {}
+        self._axes: dict[tuple[bytes, str | None], tuple[Doubles, str | None]] = {}
         self._spool = cache(Spool)
 
     def folder(self, folder: Path, *, apart: bool) -> list[Recording]:
@@ -141,7 +153,7 @@ class _Reader:
         if len(files) > MOST_FILES:
             raise InputError(f"{folder}: has more than the limit of {MOST_FILES:,} files")
         files = [f for f in files if f.resolve() not in self._aside and f.name != TEST_LABELS]
-        recordings, refusals, others = [], list[str](), dict[Path, InputError]()
+        recordings, refusals, others = [], dict[Path, InputError](), dict[Path, InputError]()
         outer = _home(folder).name if apart else None
         with progress(f"Opening {len(files):,} files in {folder}", len(files)) as advance:
             for file in files:
@@ -154,42 +166,55 @@ class _Reader:
                 except InputError as error:
                     if file.suffix.lower() not in MODULES:
                         others[file] = error
-                    elif isinstance(error, NotSpectraError):
-                        refusals.append(str(error))
+                    elif isinstance(error, NotSpectraError) or self._unread is not None:
+                        refusals[file] = error
                     else:
                         raise
                 advance(1)
         if not recordings:
-            seen = next(iter([*refusals, *others.values()]), "it has no files")
+            seen = next(iter([*refusals.values(), *others.values()]), "it has no files")
             raise InputError(f"{folder}: holds no spectra in a known format ({seen})")
         # Text that is named as the spectra beside it are, as S.2 beside S.1, is one of them.
         family = {file: re.sub(r"\d+", "0", file.suffix.lower()) for file in files}
         families = {family[recording.path] for recording in recordings if recording.path}
-        for file in (file for file in others if family[file] in families and file.is_file()):
+        for file in [file for file in others if family[file] in families and file.is_file()]:
             if not isinstance(others[file], NotSpectraError) and is_text(file, self._options):
-                raise others[file]
+                if self._unread is None:
+                    raise others[file]
+                refusals[file] = others.pop(file)
+        if self._unread is not None:
+            for file, refusal in refusals.items():
+                if family[file] in families or not isinstance(refusal, NotSpectraError):
+                    self._unread[file] = refusal
         twins = _twins(recordings)
-        for refusal in refusals + sorted(f"{t.path}: has its export beside it" for t in twins):
-            log.warning("passed over %s", refusal)
+        for said in [
+            *refusals.values(),
+            *sorted(f"{t.path}: has its export beside it" for t in twins),
+        ]:
+            log.warning("passed over %s", said)
         if names := listed([*others.values()], 5):
             log.warning("%s: passed over files of other kinds: %s", folder, names)
         return [recording for recording in recordings if recording not in twins]
 
     def file(self, path: Path) -> Recording:
-        return self._compact(self._in_nanometres(read_file(path, self._options)))
+        recording = read_file(path, self._options)
+        # The files of one instrument share an axis, which is checked and kept once.
+        key = xxhash.xxh128_digest(recording.spectra.wavelength.tobytes()), recording.unit
+        if key not in self._axes:
+            self._axes[key] = self._in_nanometres(recording)
+        return self._compact(recording.on_axis(*self._axes[key]))
 
-    def _in_nanometres(self, recording: Recording) -> Recording:
+    def _in_nanometres(self, recording: Recording) -> tuple[Doubles, str | None]:
+        """Its axis and unit. One that is to be replaced, or may stay in pixels, is left alone."""
         axis, unit, chosen = recording.spectra.wavelength, recording.unit, self._options.unit
         counting = unit == "pixels" or is_counting(axis)
         if self._options.wavelengths or (self._pixels and counting and chosen == "auto"):
-            return recording.on_axis(axis, "pixels" if counting else unit)
-        return recording.on_axis(in_nanometres(axis, unit, chosen, recording.spectra.name), "nm")
+            return axis, "pixels" if counting else unit
+        return in_nanometres(axis, unit, chosen, recording.spectra.name), "nm"
 
     def _compact(self, recording: Recording) -> Recording:
-        intensity, axis = recording.spectra.intensity, recording.spectra.wavelength
-        if isinstance(intensity, np.ndarray):
+        if isinstance(intensity := recording.spectra.intensity, np.ndarray):
             self._resident += intensity.nbytes
             if self._resident > RESIDENT_BYTES:
-                intensity = self._spool().keep(intensity)
-        axis = self._axes.setdefault(xxhash.xxh128_digest(axis.tobytes()), axis)
-        return recording.changed(intensity=intensity, wavelength=axis)
+                return recording.changed(intensity=self._spool().keep(intensity))
+        return recording

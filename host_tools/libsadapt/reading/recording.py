@@ -15,6 +15,8 @@ from libsadapt.reading.axis_check import is_descending
 from libsadapt.spectra import Spectra
 from libsadapt.spectra.stored import side_by_side
 
+CUT_SHORT = "it may be cut short"
+
 
 class NotSpectraError(InputError):
     """A file that holds something else. In a folder it is passed over."""
@@ -34,6 +36,7 @@ class Recording:
         outer: the folder that holds those, where inputs were given from several.
         parts: the files that were joined, if there is one for each band.
         unlisted: [N] which spectra have no row in the table of labels, if there is one.
+        matched_by: the kind of name by which most spectra found their row, such as `folder`.
         spare_rows: the line and name of each row of that table that no input has spectra for.
     """
 
@@ -46,6 +49,7 @@ class Recording:
     outer: str | None = None
     parts: tuple[Path, ...] = ()
     unlisted: Flags | None = None
+    matched_by: str = ""
     spare_rows: tuple[tuple[int, str], ...] = ()
 
     @classmethod

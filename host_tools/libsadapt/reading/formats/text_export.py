@@ -13,11 +13,13 @@ from libsadapt.reading.layouts import find_sheet
 from libsadapt.reading.layouts.kinds import UNHEADED
 from libsadapt.reading.layouts.sheet import WHEN, iso_time
 from libsadapt.reading.options import ReadOptions
-from libsadapt.reading.recording import NotSpectraError, Recording
+from libsadapt.reading.recording import CUT_SHORT, NotSpectraError, Recording
 from libsadapt.reading.text import read_text
 
 FORMAT = "text"
 HEAD_CHARACTERS = 100_000
+# Settings are not looked for in the data, which are most of a file. Their first lines may be one's.
+ONLY_NUMBERS = re.compile(r"(?<=\n)(?<=[-+\d.,;|\t \n]{40})[-+\deE.,;|\t \n]{200,}\n")
 
 
 @dataclass(frozen=True)
@@ -51,7 +53,10 @@ def read(path: Path, options: ReadOptions) -> Recording:
 
 def parse(path: Path, text: str, options: ReadOptions) -> Recording:
     """Read the spectra, and what the settings above or below them say."""
-    ends = f"{text[:HEAD_CHARACTERS]}\n{text[-HEAD_CHARACTERS // 10 :]}".replace("\r", "\n")
+    tail = text[max(HEAD_CHARACTERS, len(text) - HEAD_CHARACTERS // 10) :]
+    ends = f"{text[:HEAD_CHARACTERS]}\n{tail}" if len(tail) == HEAD_CHARACTERS // 10 else text
+    ends = ends.replace("\r", "\n")
+    ends = ONLY_NUMBERS.sub("\n0\n", ends)
 
     def setting(pattern: str) -> str:
         found = re.search(pattern, ends, re.IGNORECASE)
@@ -83,7 +88,8 @@ def parse(path: Path, text: str, options: ReadOptions) -> Recording:
     elif sheet.layout == "columns" and len(sheet.names) == 1:
         format = "two columns"
     recording = sheet.recording(path, format, options)
-    recording = recording.changed(simulated=export is NIST or bool(setting(r"#\W*SIMULATED\W+1")))
+    if export is NIST or setting(r"#\W*SIMULATED\W+1"):
+        recording = recording.changed(simulated=True)
     fired = iso_time(setting(rf"(?m)^\W*(?:{WHEN})\W+(\w.*:.*\w)"))
     if fired and recording.spectra.fired is None:
         recording = recording.changed(fired=[fired] * len(sheet.names))
@@ -91,5 +97,5 @@ def parse(path: Path, text: str, options: ReadOptions) -> Recording:
     channels = int(stated) if stated else export and export.channels
     if channels and channels != len(sheet.wavelength):
         count = f"has {len(sheet.wavelength):,} channels, but its preamble says {channels:,}"
-        return recording.noting(f"{count}; it may be cut short")
+        return recording.noting(f"{count}; {CUT_SHORT}")
     return recording

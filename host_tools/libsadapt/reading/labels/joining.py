@@ -60,7 +60,8 @@ def join_table(
     spare_rows = tuple(_report(table, subjects, found, used))
     pairs = zip(recordings, places, strict=True)
     joined = [replace(_with_facts(r, table, at, found), spare_rows=spare_rows) for r, at in pairs]
-    return joined, {match.kind for match in matches if match}
+    kinds = Counter(match.kind for match in matches if match)
+    return [replace(r, matched_by=kinds.most_common(1)[0][0]) for r in joined], set(kinds)
 
 
 def finder(recordings: list[Recording], path: Path, by_sample: bool) -> RowsFound:

@@ -11,6 +11,8 @@ function unpacked({ bdata }) {
   return new Float32Array(bytes.buffer);
 }
 
+const folded = (text) => text.normalize("NFD").replace(/\p{M}/gu, "").toLowerCase();
+
 // Round values up to `top` that lie about evenly on a square-root scale.
 function rootTicks(top) {
   const decade = 10 ** Math.floor(Math.log10(top));
@@ -82,28 +84,59 @@ class SpectrumView extends PlotView {
   addList() {
     const bar = add(this.holder, "div", { className: "chooser" });
     this.list = add(add(bar, "label", { textContent: "Also draw " }), "select", { onchange: () => this.choose() });
-    add(this.list, "option", { textContent: "nothing more", value: "" });
-    let group;
-    this.figure.spectra.forEach((one, value) => {
-      if (!one.group) return;
-      if (group?.label !== one.group) group = add(this.list, "optgroup", { label: one.group });
-      add(group, "option", { textContent: one.name, value });
-    });
+    this.fillList("");
     const keep = () => {
       this.passing = null;
       this.list.value = "";
       this.keep.disabled = true;
     };
     this.keep = add(bar, "button", { textContent: "Keep", title: "Keep it while choosing another", disabled: true, onclick: keep });
+    this.search = add(bar, "input", { type: "search", placeholder: "Find by name", ariaLabel: "Find a spectrum by name" });
+    this.search.oninput = () => this.find();
+    this.count = add(bar, "span", { role: "status" });
+  }
+
+  // Lists the spectra whose names have all these words, and gives them.
+  fillList(wanted) {
+    const words = folded(wanted).split(/\s+/).filter(Boolean);
+    this.list.replaceChildren();
+    add(this.list, "option", { textContent: "nothing more", value: "" });
+    let group;
+    return this.figure.spectra.filter((one, value) => {
+      if (words.length ? !words.every((word) => folded(one.name).includes(word)) : !one.group) return false;
+      const label = one.group ?? "In the legend";
+      if (group?.label !== label) group = add(this.list, "optgroup", { label });
+      return add(group, "option", { textContent: one.name, value });
+    });
+  }
+
+  // Draws the spectrum that has just the name that was typed, or else the first that matches.
+  find() {
+    const wanted = folded(this.search.value.trim());
+    const found = this.fillList(wanted);
+    this.count.textContent = wanted ? `${found.length} found` : "";
+    const exact = (one) => `/${folded(one.name).replace(/: mean of .*/, "")}`.endsWith(`/${wanted}`);
+    const best = wanted ? (found.find(exact) ?? found[0]) : null;
+    // What is found is drawn alone, and the rest comes back with an empty search.
+    if (wanted) this.setAside ??= this.drawn.filter((one) => !one.hidden && one !== this.passing);
+    for (const one of this.setAside ?? []) one.hidden = Boolean(wanted);
+    if (!wanted) {
+      if (this.setAside?.includes(this.passing)) this.passing = null;
+      this.setAside = null;
+    }
+    this.list.value = best ? this.figure.spectra.indexOf(best) : "";
+    this.choose();
   }
 
   // Draws the list's choice in place of the one before it, unless that was kept.
   choose() {
-    this.drawn = this.drawn.filter((one) => one !== this.passing);
+    if (this.passing?.group) this.drawn = this.drawn.filter((one) => one !== this.passing);
+    else if (this.passing) this.passing.hidden = true;
     const chosen = this.figure.spectra[this.list.value];
-    this.passing = this.drawn.includes(chosen) ? null : chosen;
+    this.passing = this.drawn.includes(chosen) && !chosen.hidden ? null : chosen;
     this.keep.disabled = !this.passing;
-    if (this.passing) {
+    if (this.drawn.includes(chosen)) chosen.hidden = false;
+    else if (chosen) {
       const used = this.drawn.filter((one) => !one.hidden).map((one) => one.color);
       let colour = 1;
       while (used.includes(colourOf(colour))) colour++;
@@ -116,6 +149,10 @@ class SpectrumView extends PlotView {
   reveal(name) {
     const place = this.figure.spectra.findIndex((one) => one.name === name);
     if (place < 0) return false;
+    if (this.search?.value) {
+      this.search.value = "";
+      this.find();
+    }
     const one = Object.assign(this.figure.spectra[place], { hidden: false });
     if (one.group && !this.drawn.includes(one)) {
       this.list.value = place;
@@ -179,8 +216,10 @@ class SpectrumView extends PlotView {
     const area = this.canvas.querySelector(".nsewdrag");
     const [width, height] = ["width", "height"].map((side) => +area.getAttribute(side));
     const placed = [];
-    const labels = shown.flatMap((one) => one.labels);
-    if (shown.length > 1) labels.sort((a, b) => b.y - a.y);
+    // Among several spectra a name has the colour of its own, and the one just chosen is named first.
+    const coloured = (one) => one.labels.map((label) => ({ ...label, font: { ...label.font, color: one.color } }));
+    const [chosen, rest] = [true, false].map((is) => shown.filter((one) => (one === this.passing) === is).flatMap(coloured));
+    const labels = shown.length === 1 ? shown[0].labels : [...chosen, ...rest.sort((a, b) => b.y - a.y)];
     for (const label of labels) {
       if (label.x < start || label.x > stop) continue;
       const y = Math.min(this.scaled(label.y), high);
