@@ -96,7 +96,7 @@ void join(const Reference& reference, OldStep unit, const OldStep& drift, Transf
   const Floats floor = floor_of(reference.binning, reference.mean);
   std::vector<SpectrumPair> pairs;
   for (size_t n = 0; n < kProbes; ++n) pairs.push_back(probe(reference, unit, drift, floor, n));
-  fit_light(reference, pairs, 1, transfer);
+  fit_light(reference, pairs, GainFrom::kDifferences, transfer);
   // Clipped lines are filled in at the level that the old gain left.
   float light = 0;
   for (const SpectrumPair& pair : pairs) light += level_of(pair.home) / kProbes;

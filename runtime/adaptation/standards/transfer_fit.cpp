@@ -25,8 +25,6 @@ constexpr double kFaint = 0.02;
 // In a stretch's gain, what the mean's lines and its plain ratio count beside the differences
 // between standards. Little, since an instrument may have lines and a continuum of its own.
 constexpr double kOfLines = 3e-3, kOfRatio = 1e-4;
-// Standards that are alike differ mostly by chance, and then their differences earn little trust.
-constexpr double kLittleTrust = 1e-4;
 // By these shares one line's gain and background may differ from their stretch's, as they do when
 // the plasma is hotter.
 constexpr double kOwnGain = 0.3, kOwnBackground = 0.1;
@@ -187,8 +185,10 @@ void improve_shape(const Reference& reference, const std::vector<SpectrumPair>& 
 
 }  // namespace
 
-void fit_light(const Reference& reference, const std::vector<SpectrumPair>& pairs, double trust,
+void fit_light(const Reference& reference, const std::vector<SpectrumPair>& pairs, GainFrom source,
                Transfer& transfer) {
+  const double trust = source == GainFrom::kDifferences ? 1 : kOfRatio;
+  const double of_lines = source == GainFrom::kRatio ? 0 : kOfLines;
   const Nearby stretch(reference.binning, kStretch), line(reference.binning, kLine);
   const size_t count = pairs.size(), bins = reference.bins();
   Fields home, now = moved_roots(reference, pairs, transfer);
@@ -219,8 +219,8 @@ void fit_light(const Reference& reference, const std::vector<SpectrumPair>& pair
     const Field xx = between(now, x, now, x), xy = between(now, x, home, y);
     const Field mx = local(x), my = local(y);
     const Field slope = clamped(
-        (trust * local(xy) + kOfLines * (local(x * y) - mx * my) + kOfRatio * mx * my) /
-            (trust * local(xx) + kOfLines * (local(x * x) - mx * mx) + kOfRatio * mx * mx + 1e-30),
+        (trust * local(xy) + of_lines * (local(x * y) - mx * my) + kOfRatio * mx * my) /
+            (trust * local(xx) + of_lines * (local(x * x) - mx * mx) + kOfRatio * mx * mx + 1e-30),
         1 / kLargestFactor, kLargestFactor);
     // What that leaves of the mean is put down to the gain on a line, and else to the background.
     const Field floor = slope * mx - my, of_gain = std::pow(kOwnGain * slope, 2.0);
@@ -251,25 +251,25 @@ TransferFit fit_transfer(const Reference& reference,
   for (int sweep = 0; sweep < kShapeSweeps; ++sweep) improve_shape(reference, pairs, transfer);
 
   TransferFit fit{transfer, {transfer}};
-  double best_trust = kLittleTrust, least_error = INFINITY;
-  for (double trust : {kLittleTrust, 1.0}) {
-    if (pairs.size() == 1) break;
+  GainFrom best = GainFrom::kRatio;
+  double least_error = INFINITY;
+  for (GainFrom source : {GainFrom::kRatio, GainFrom::kLines, GainFrom::kDifferences}) {
+    // A standard must be left to fit to, and two to have a difference.
+    if (pairs.size() < (source == GainFrom::kDifferences ? 3u : 2u)) break;
     std::vector<Transfer> by_others(pairs.size(), transfer);
     double error = 0;
     for (size_t out = 0; out < pairs.size(); ++out) {
       std::vector<SpectrumPair> others = pairs;
       others.erase(others.begin() + out);
-      fit_light(reference, others, trust, by_others[out]);
+      fit_light(reference, others, source, by_others[out]);
       Floats seen;
       Corrector(reference, by_others[out]).bring_home(pairs[out].now, {}, seen);
       error += std::pow(root_field(seen) - root_field(pairs[out].home), 2.0).sum();
     }
-    // Of two standards, one is left, which has no difference to test.
-    if (trust == kLittleTrust || (pairs.size() > 2 && error < least_error)) {
-      least_error = error, best_trust = trust, fit.by_others = std::move(by_others);
-    }
+    if (source != GainFrom::kRatio && !(error < least_error)) continue;
+    least_error = error, best = source, fit.by_others = std::move(by_others);
   }
-  fit_light(reference, pairs, best_trust, fit.whole);
+  fit_light(reference, pairs, best, fit.whole);
   return fit;
 }
 

@@ -14,7 +14,7 @@ struct TransferFit {
 };
 
 // Each standard must be `known`. The dark level comes from how its shots differ, and the rest from
-// its mean: shift and width as random walks along the axis, and then `fit_light`, with the trust
+// its mean: shift and width as random walks along the axis, and then `fit_light`, in the way
 // that brings left-out standards closest.
 TransferFit fit_transfer(const Reference& reference, const std::vector<const Standard*>& standards);
 
@@ -23,11 +23,16 @@ struct SpectrumPair {
   Floats home, now;
 };
 
+// What tells a gain from a background. Each has more to go on than the last, and more to go wrong.
+enum class GainFrom {
+  kRatio,        // of the two means, which leaves no background to speak of
+  kLines,        // the heights of the means' lines above their floors
+  kDifferences,  // between the pairs, since a background drops out of them
+};
+
 // Gives `transfer` the gain and the background that go with its shift, width and dark level. They
-// bring the pairs' mean home exactly. How much of that is gain, the differences between the pairs
-// show, since a background drops out of them. With a `trust` of 1 they decide, and near 0 the
-// heights of the mean's lines do.
-void fit_light(const Reference& reference, const std::vector<SpectrumPair>& pairs, double trust,
+// bring the pairs' mean home exactly.
+void fit_light(const Reference& reference, const std::vector<SpectrumPair>& pairs, GainFrom source,
                Transfer& transfer);
 
 }  // namespace libsadapt
