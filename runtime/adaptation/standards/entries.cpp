@@ -167,8 +167,8 @@ Wording word_standardization(Model& model, const std::vector<Standard>& standard
                   (verdict.resembles.empty() ? "" : ", and look more like " + verdict.resembles),
               std::string(
                   "Make sure which standard was shot, and give its own name. If it was right, ") +
-                  (standards.size() == 1
-                       ? "give two more with it."
+                  (standards.size() < 3
+                       ? "give three standards, or five on another make of instrument."
                        : "its surface has changed: shoot a fresh spot, or leave it out.")};
     case StandardizeCode::kWrongCertificate:
       return {"wrong-certificate",

@@ -8,51 +8,57 @@
 namespace libsadapt {
 namespace {
 
-// Another standard must be this many times closer, once every mismatch is raised by what a
-// transfer leaves over.
-constexpr float kCloser = 2.3f, kLeftOver = 0.002f;
+// Another standard is taken for the one that was shot if it is this many times closer: as a whole,
+// or in its minor lines, whose mismatch is first raised by what a transfer leaves over.
+constexpr float kCloserAsWhole = 3, kCloserInLines = 2.3f, kLeftOver = 0.002f;
 // Above this mismatch, two spectra are of different materials.
 constexpr float kLargestMismatch = 0.12f;
 // Of the mean light. The logarithm of fainter bins would be one of noise.
 constexpr float kFaint = 0.05f;
 
-// In the root, the main lines decide. Relatives differ in their minor lines, and in the logarithm
-// those count as much.
-enum class Scale { kRoot, kLogarithm };
+// A whole spectrum's root shows the least change of contents, where the transfer is good. Its lines
+// alone do not depend on the continuum. Relatives differ in their minor lines, and in the logarithm
+// those count as much as the main ones.
+enum class View { kWhole, kMainLines, kMinorLines };
 
-Floats pattern_of(const Binning& binning, const Floats& binned, Scale scale) {
+Floats pattern_of(const Binning& binning, const Floats& binned, View view) {
   Floats values(binned.size());
   take_root(binned.data(), values);
-  if (scale == Scale::kLogarithm) {
-    for (float& value : values) value = std::log(value * std::max(value, 0.f) + kFaint);
+  if (view == View::kMinorLines) {
+    for (float& value : values) value = std::log(value * value + kFaint);
   }
-  Floats lines = lines_of(binning, values);
-  const float length = std::sqrt(dot(lines.data(), lines.data(), lines.size())) + 1e-20f;
-  for (float& value : lines) value /= length;
-  return lines;
+  if (view != View::kWhole) values = lines_of(binning, values);
+  const float length = std::sqrt(dot(values.data(), values.data(), values.size())) + 1e-20f;
+  for (float& value : values) value /= length;
+  return values;
 }
-
-float mismatch(const Floats& a, const Floats& b) { return 1 - dot(a.data(), b.data(), a.size()); }
 
 }  // namespace
 
 std::optional<Impostor> find_impostor(const StandardLibrary& library, const Binning& binning,
                                       const Floats& seen, const Standard& claimed,
                                       const std::vector<const Standard*>& given) {
-  const Floats fine = pattern_of(binning, seen, Scale::kLogarithm);
-  const auto fine_mismatch = [&](const Floats& home) {
-    return mismatch(fine, pattern_of(binning, home, Scale::kLogarithm));
+  const Floats patterns[] = {pattern_of(binning, seen, View::kWhole),
+                             pattern_of(binning, seen, View::kMainLines),
+                             pattern_of(binning, seen, View::kMinorLines)};
+  const auto mismatch = [&](const Floats& home, View view) {
+    Floats apart = pattern_of(binning, home, view);
+    add_scaled(apart.data(), -1, patterns[int(view)].data(), apart.size());
+    return dot(apart.data(), apart.data(), apart.size()) / 2;
   };
   const auto alike = [&](const Floats& home) {
-    return mismatch(pattern_of(binning, seen, Scale::kRoot),
-                    pattern_of(binning, home, Scale::kRoot)) < kLargestMismatch;
+    return mismatch(home, View::kMainLines) < kLargestMismatch;
   };
-  const float own = fine_mismatch(claimed.trained);
-  Impostor found{"", own};
-  float to_beat = (own + kLeftOver) / kCloser - kLeftOver;
+  // Fewer than two others leave too rough a transfer to compare whole spectra by.
+  const float whole = given.size() > 2 ? mismatch(claimed.trained, View::kWhole) : 0;
+  Impostor found{"", mismatch(claimed.trained, View::kMinorLines)};
+  float closest = 1;
   const auto compare = [&](const std::string& name, const Floats& home) {
-    const float other = fine_mismatch(home);
-    if (other < to_beat) to_beat = other, found.resembles = alike(home) ? name : "";
+    const float distance =
+        std::fmin(kCloserAsWhole * mismatch(home, View::kWhole) / whole,
+                  kCloserInLines * (mismatch(home, View::kMinorLines) + kLeftOver) /
+                      (found.mismatch + kLeftOver));
+    if (distance < closest && alike(home)) closest = distance, found.resembles = name;
   };
   for (const Standard* other : given) compare(other->name, other->trained);
   for (size_t row = 0; row < library.size(); ++row)
