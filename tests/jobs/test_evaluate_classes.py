@@ -14,6 +14,7 @@ from libsadapt.cli import evaluate as _  # noqa: F401
 from libsadapt.cli.app import app
 from libsadapt.evaluation.folds import cross_folds
 from libsadapt.reading import read, write_npz
+from libsadapt.spectra.correction import DriftCorrection
 from libsadapt.training.training_set import gather
 from tests.browser import printed_whole
 
@@ -87,6 +88,33 @@ def test_no_shot_of_a_held_out_sample_or_site_is_trained_on(unseen):
         trained = getattr(plan.training_spectra(0, 0), by)
         assert len(trained) == np.sum(~np.isin(getattr(spectra, by), held))
         assert not np.isin(trained, held).any()
+
+
+def test_pulled_spectra_are_scored_as_recorded_and_never_on_a_devices_answers(model, unseen):
+    spectra = unseen.take(np.argsort(unseen.sample, kind="stable"))
+    axis, known = tuple(spectra.wavelength), np.arange(100) < 50
+    shifted = DriftCorrection(axis, (0.5,) * len(axis), (), (), (), (), 0.0, ())
+    plain = spectra.take(slice(100, 150))
+    day = spectra.take(slice(100, None))
+    day = replace(
+        day,
+        label=np.where(known, day.label, ""),
+        composition=np.where(known[:, None], day.composition, np.nan),
+        answer=day.label,
+        warning=[""] * 100,
+        correction=["a"] * 100,
+        corrections={"a": shifted},
+    )
+    finished = libsadapt.evaluate(day, models=model)
+    assert finished.row.tolist() == list(range(50))
+    assert "50 of the spectra were shot while a device was correcting drift" in finished.notes[-1]
+    pulled, recorded = (
+        libsadapt.evaluate(spectra.take(slice(100)), test=test, classes=False, replicas=20)
+        for test in (day, plain)
+    )
+    np.testing.assert_allclose(
+        pulled.estimates["model"].content, recorded.estimates["model"].content, atol=1e-3
+    )
 
 
 def test_two_models_are_scored_as_predict_answers(model, narrow_model, unseen, tmp_path, tab):

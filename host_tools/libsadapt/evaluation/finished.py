@@ -14,7 +14,7 @@ from libsadapt.errors import InputError
 from libsadapt.evaluation.answering import answer
 from libsadapt.evaluation.class_scores import Naming
 from libsadapt.evaluation.result import Estimates, Evaluation
-from libsadapt.evaluation.samples import UNNAMED, sample_names, spot_numbers
+from libsadapt.evaluation.samples import UNNAMED, drift_notes, sample_names, spot_numbers
 from libsadapt.evaluation.stream.scores import misfired
 from libsadapt.evaluation.stream.truth import spelled_as
 from libsadapt.reading.recording import listed
@@ -69,6 +69,9 @@ def score_finished(
     notes += [] if samples_known or oxides else [UNNAMED]
 
     row = row[kept]
+    if drifted := drift_notes(facts, row):
+        # Training undoes their drift, so LLTM does not hold them as they are answered.
+        notes.append(f"{drifted[0]} Nor can they be recognised if a model was trained on them.")
     trained = np.isin(label[row], classes)
     levels = {b.manifest["composition"]["level"] for b in bundles.values() if b.oxides}
     return Evaluation(

@@ -1,4 +1,4 @@
-"""What an evaluation calls its samples."""
+"""What an evaluation calls its samples, and says of them."""
 
 import numpy as np
 
@@ -9,6 +9,21 @@ UNNAMED = (
     "No samples are named, so each spot or lone spectrum counts as one. If several are of one "
     "specimen, the scores are surer than they should be, and from folds they are too good."
 )
+
+
+def under_correction(spectra: Spectra, rows: Indices) -> Indices:
+    """The places among these rows of the shots whose drift a device was correcting."""
+    return np.flatnonzero([] if spectra.correction is None else spectra.correction[rows] != "")
+
+
+def drift_notes(spectra: Spectra, rows: Indices) -> list[str]:
+    """What to know of such shots, if any of these rows is one."""
+    if not (count := len(under_correction(spectra, rows))):
+        return []
+    return [
+        f"{count:,} of the spectra were shot while a device was correcting drift. They are scored "
+        "as recorded, as predict would answer them, so a deployed model may do better."
+    ]
 
 
 def spot_numbers(spectra: Spectra) -> Indices:

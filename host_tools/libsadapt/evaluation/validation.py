@@ -31,10 +31,17 @@ from libsadapt.evaluation.result import (
     Evaluation,
     Example,
 )
-from libsadapt.evaluation.samples import UNNAMED, sample_names, spot_numbers
+from libsadapt.evaluation.samples import (
+    UNNAMED,
+    drift_notes,
+    sample_names,
+    spot_numbers,
+    under_correction,
+)
 from libsadapt.lowering.model import lower_model
 from libsadapt.progress import log
 from libsadapt.spectra import Spectra
+from libsadapt.spectra.axis import Resampler
 from libsadapt.training.by_sample import specimens
 from libsadapt.training.composition.chosen_lines import ChosenLine
 from libsadapt.training.composition.contents import FEWEST_SAMPLES
@@ -108,12 +115,21 @@ def _quietly() -> Iterator[None]:
         log.removeFilter(never)
 
 
+def _as_recorded(data: TrainingSet, spectra: Spectra) -> TrainingSet:
+    """Training undoes the drift that a device had found in a shot, and `predict` does not."""
+    places, binned = under_correction(spectra, data.origin), data.binned.copy()
+    resample = Resampler.between(spectra.wavelength, data.front_end.wavelength)
+    for start, block in spectra.take(data.origin[places]).blocks():
+        binned[places[start : start + len(block)]] = data.front_end.bin(resample(block))
+    return replace(data, binned=binned)
+
+
 class _Tally:
     """The answers so far, for the rows of `folds.compared`, or for their spots."""
 
     def __init__(self, folds: Folds, recipe: Recipe) -> None:
         self._folds, self._recipe = folds, recipe
-        shots = folds.data.take(folds.compared)
+        shots = _as_recorded(folds.data.take(folds.compared), folds.spectra)
         self._data = data = shots.as_answered()
         numbers = shots.answer_numbers
         self.fold = folds.fold[:, folds.compared[np.unique(numbers, return_index=True)[1]]]
@@ -183,6 +199,7 @@ class _Tally:
         if folds.contents:
             estimates[MODEL] = Estimates(*self._model[:, :, scored])
             estimates[BASELINE] = Estimates(*self._pls[:, :, scored])
+        drifted = drift_notes(folds.spectra, data.origin[scored])
         told_apart = data.samples_known or np.isfinite(data.composition).any()
         return Evaluation(
             name=data.name,
@@ -202,7 +219,7 @@ class _Tally:
             preset=self._recipe.preset,
             calibration=self._calibration(),
             group_by=folds.group_by,
-            notes=(*folds.notes, *(() if told_apart else (UNNAMED,))),
+            notes=(*folds.notes, *drifted, *(() if told_apart else (UNNAMED,))),
         )
 
     def _calibration(self) -> Calibration | None:

@@ -8,6 +8,7 @@ import numpy as np
 from libsadapt.client.protocol import Fields
 from libsadapt.evaluation.stream.result import Batch, Decision, Example, Shot
 from libsadapt.evaluation.stream.stored_list import StoredList
+from libsadapt.reading.recording import listed
 from libsadapt.reports.control_chart import control_chart, verdict
 from libsadapt.reports.page import Block, Page, Section, Table, Tile, write_page
 from libsadapt.reports.stream.inputs import Inputs
@@ -22,7 +23,7 @@ from libsadapt.reports.stream.run import DEPLOYED, Run
 
 EVENTS = (
     *("refusal", "label", "retraction", "rollback", "hold", "note", "amendment"),
-    *("check", "standardization", "takeover"),
+    *("check", "standardization", "assay", "takeover"),
 )
 KINDS = ("decision", *EVENTS)
 MOST_EVENTS = 2000
@@ -124,6 +125,9 @@ def _worded(event: Fields) -> str:
             return f"check {verdict(event)}"
         case "standardization":
             return f"standardization {event['id']}: {event['reason']}"
+        case "assay":
+            names = listed([each["name"] for each in event.get("assays", ())], 3)
+            return f"assays of {names}: {event['reason']}" if names else str(event["reason"])
         case "amendment":
             said = (f"{key} {event[key]!r}" for key in ("site", "sample", "note") if key in event)
             return f"amended {event['spots']:,} spots: {', '.join(said)}"

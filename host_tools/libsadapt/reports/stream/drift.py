@@ -40,11 +40,11 @@ def drift_blocks(run: Run) -> list[Block]:
         if any(np.nan_to_num(one.y).any() for one in series):
             limits = (0, run.spectra)
             blocks.append(curves(title, series, "Spectra answered", unit, x_limits=limits))
-    words = "As each correction measured it, against the instrument at training. " * bool(blocks)
+    words = "The next plots show the drift that was corrected, since training. " * bool(blocks)
     if drift := run.decisions[-1].drift:
         words += f"At the end: {drift}."
     elif blocks:
-        words += "At the end, none was in force."
+        words += "At the end, no correction was in force."
     return [Text(words or "Adaptation made no correction of the instrument."), *blocks]
 
 
