@@ -140,7 +140,6 @@ class Grid:
                 raise self.fault(row, f"has {cell!r} in cell {column + 1}, which is not a number")
 
     def _take(self, lines: Iterator[tuple[int, str]]) -> None:
-        # Keeping a pair for each line would cost as much as parsing it.
         flat: list[Any] = list(chain.from_iterable(lines))
         self._numbers += flat[::2]
         self._lines += flat[1::2]
