@@ -1,6 +1,8 @@
 """Principal components, at a cost that does not grow with the training set."""
 
+import numpy as np
 import torch
+from scipy.linalg import qr, svd
 
 from libsadapt.arrays import Floats, Indices
 
@@ -20,3 +22,19 @@ def principal_axes(rows: Floats, most: int) -> Floats:
         tried = min(most + SPARE_AXES, *rows.shape)
         axes = torch.svd_lowrank(torch.from_numpy(rows), tried, POWER_STEPS)[2]
     return axes.T[:most].contiguous().numpy()
+
+
+def strong_axes(rows: Floats, most: int) -> Floats:
+    """As `principal_axes`, but float32 blurs those that are some 25 times weaker than the first.
+
+    The reference's tolerances need that. With every faint direction in its basis they halve, and
+    a device then takes a deepening crater for a drift of the instrument.
+    """
+    tall = rows if len(rows) >= rows.shape[1] else rows.T
+    sketch = np.random.RandomState(0).normal(size=(tall.shape[1], most + SPARE_AXES))
+    sketch = sketch.astype(rows.dtype)
+    for _ in range(POWER_STEPS):
+        sketch = tall.T @ (tall @ sketch)
+    span = qr(tall @ sketch, mode="economic")[0]
+    left, _, right = svd(span.T @ tall, full_matrices=False)
+    return np.asarray(right if tall is rows else (span @ left).T, rows.dtype)[:most]

@@ -12,7 +12,7 @@ from numpy.polynomial.legendre import legvander
 
 from libsadapt.arrays import Doubles, Floats, Indices
 from libsadapt.training.by_sample import deal_folds, thin
-from libsadapt.training.components import principal_axes
+from libsadapt.training.components import strong_axes
 from libsadapt.training.perturbation import on_another_instrument
 from libsadapt.training.training_set import TrainingSet
 
@@ -89,7 +89,7 @@ def _effects(data: TrainingSet) -> Floats:
 def _estimator(prepared: Floats, effects: Floats) -> Doubles:
     """[scores, bins], for a covariance of a few principal axes and each bin's own noise."""
     centred = prepared - prepared.mean(axis=0)
-    axes = principal_axes(centred, max(1, min(RANK, len(centred) // 2, centred.shape[1] // 8)))
+    axes = strong_axes(centred, max(1, min(RANK, len(centred) // 2, centred.shape[1] // 8)))
     scores = centred @ axes.T
     variance = np.square(centred - scores @ axes).mean(axis=0, dtype=np.float64)
     variance += np.median(variance) + LEAST_NOISE**2

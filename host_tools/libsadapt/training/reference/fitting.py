@@ -11,7 +11,7 @@ from scipy.ndimage import gaussian_filter1d
 
 from libsadapt.arrays import Floats, Indices
 from libsadapt.training.channel_record import ChannelRecord
-from libsadapt.training.components import principal_axes
+from libsadapt.training.components import strong_axes
 from libsadapt.training.reference.drift_scores import DriftScores, fit_drift_scores
 from libsadapt.training.training_set import TrainingSet
 
@@ -110,5 +110,5 @@ def _half_means(data: TrainingSet, rows: Indices) -> tuple[Floats, Floats]:
 def _components(centred: Floats) -> tuple[Floats, Floats]:
     rows, bins = centred.shape
     rank = max(1, min(RANK, 3 * rows // 4, bins // BINS_PER_COMPONENT))
-    basis = principal_axes(centred, rank)
+    basis = strong_axes(centred, rank)
     return basis, np.sqrt(np.square(centred @ basis.T).mean(axis=0))
