@@ -1,0 +1,1 @@
+"""The default classifier against tuned linear models."""
