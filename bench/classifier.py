@@ -20,14 +20,15 @@ import libsadapt
 from libsadapt.spectra import Preparation, Spectra
 from libsadapt.spectra.preparation import MINMAX
 from libsadapt.training.classifier.descent import descend
-from libsadapt.training.classifier.fitting import FULL_EFFORT, USUAL_DRIFT, fit_classifier
-from libsadapt.training.classifier.lltm import hold_out
+from libsadapt.training.classifier.discriminant import Shrinkage
+from libsadapt.training.classifier.field import USUAL_DRIFT
+from libsadapt.training.classifier.fitting import fit_classifier
 from libsadapt.training.classifier.network import (
     Mixtures,
-    fit_mixture_network,
+    fit_guided_network,
     fit_plain_network,
 )
-from libsadapt.training.classifier.projection import Examples, fit_projection
+from libsadapt.training.classifier.projection import Copies, Examples, fit_projection
 from libsadapt.training.classifier.umap_encoder import UmapGraph, fit_umap_head, umap_head
 from libsadapt.training.perturbation import Perturbation
 from libsadapt.training.training_set import TrainingSet, gather
@@ -36,6 +37,7 @@ from libsadapt_models.umap_loss import umap_loss
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 SCENARIOS = ("steady", "plasma", "all")
+STEPS = 1200
 NO_DRIFT = Perturbation()
 Model = Callable[[Tensor], Tensor]
 
@@ -43,33 +45,34 @@ Model = Callable[[Tensor], Tensor]
 def with_label_loss(examples: Examples, graph: UmapGraph | None, linear_path: bool) -> Model:
     """UMAP's network and the classifier, trained together on mixtures and on the graph if any."""
     head, mixtures = umap_head(FEATURES), Mixtures(examples)
-    network = MlpLibs(len(mixtures.sizes))
+    network, batches = MlpLibs(len(mixtures.sizes)), mixtures.batches()
 
     def model(features: Tensor) -> Tensor:
         logits: Tensor = network(head(features) + linear_path * features)
         return logits
 
     def loss() -> Tensor:
-        features, targets = mixtures.draw()
+        features, targets = next(batches)
         label_loss = nn.functional.cross_entropy(model(features), targets)
         if graph is None:
             return label_loss
         return label_loss + umap_loss(*head(examples.features[graph.draw()]))
 
-    descend(nn.ModuleList([head, network]), loss, FULL_EFFORT.steps, "Training with a label loss")
+    descend(nn.ModuleList([head, network]), loss, STEPS, "Training with a label loss")
     return model
 
 
 def variants(data: TrainingSet, seed: int) -> Iterator[tuple[str, Model, Model]]:
-    """Encoders and networks that each differ from `field` in one thing, on its training rows."""
-    rows = np.flatnonzero(~hold_out(data.label, data.sample, np.random.default_rng(seed)))
+    """Encoders and networks that each differ from `field` "without guidance" in one thing."""
+    rows = np.arange(len(data))
     torch.manual_seed(seed)
-    copies, steps = FULL_EFFORT.copies, FULL_EFFORT.steps
-    encoder, examples = fit_projection(data, rows, USUAL_DRIFT, copies, by_noise=False)
-    yield "without noise weights", encoder, fit_mixture_network(examples, steps)
-    encoder, examples = fit_projection(data, rows, NO_DRIFT, copies)
-    yield "without simulated drift", encoder, fit_mixture_network(examples, steps)
-    encoder, examples = fit_projection(data, rows, USUAL_DRIFT, copies)
+    for title, drift, by_noise in (
+        ("without noise weights", USUAL_DRIFT, False),
+        ("without simulated drift", NO_DRIFT, True),
+        ("without guidance", USUAL_DRIFT, True),
+    ):
+        encoder, examples, _ = fit_projection(data, Copies.draw(data, drift, by_noise), rows)
+        yield title, encoder, fit_guided_network(examples, Shrinkage(0, 0), torch.zeros(1), STEPS)
     yield "without mixtures", encoder, fit_plain_network(examples.features, examples.label)
     recorded = examples.features[: len(rows)]
     head = fit_umap_head(recorded)

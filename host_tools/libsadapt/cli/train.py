@@ -88,22 +88,30 @@ def _uncertified(bundle: Bundle) -> dict[str, str]:
 
 
 def _classifier_score(bundle: Bundle) -> str:
-    scores = bundle.manifest["classifier"]["validation"]
+    from libsadapt.training.classifier.validation import FEWEST_SCORED_SAMPLES
+
+    scores, named = bundle.manifest["classifier"]["validation"], bundle.manifest["samples_known"]
+    counted = "samples" if named else "spots"
     if scores["accuracy"] is None:
-        return "too few samples to hold any out"
+        return (
+            f"too few samples to give an accuracy\n  it takes {FEWEST_SCORED_SAMPLES} {counted} "
+            f"that training can leave out, and it could spare {scores['samples']}"
+        )
     kind = "simulated " if bundle.manifest["simulated"] else ""
-    held_out = "samples" if bundle.manifest["samples_known"] else "spectra (no samples named)"
-    counted = "samples" if bundle.manifest["samples_known"] else "spots"
-    method = "cross-validated" if scores["folds"] > 1 else "held out"
+    held_out = "samples" if named else "spectra (no samples named)"
+    method = f", left out in {scores['folds']} folds" if scores["folds"] > 1 else ""
     text = (
         f"{scores['accuracy']:.1%} right on held-out {kind}{held_out}\n"
-        f"  95% interval {scores['low']:.0%} to {scores['high']:.0%}; "
-        f"{counted} {method}: {scores['samples']:,}"
+        f"  95% interval {scores['low']:.0%} to {scores['high']:.0%}, from {scores['spectra']:,} "
+        f"spectra of {scores['samples']:,} {counted}{method}"
     )
-    recall = dict(zip(bundle.classes, scores["recall"], strict=True))
-    scored = sorted((share, name) for name, share in recall.items() if share is not None)
-    if weakest := [f"{name} {share:.0%}" for share, name in scored[:3] if share < 1]:
-        text += f"\n  weakest: {', '.join(weakest)}"
-    if len(scored) < len(recall):
-        text += f"\n  classes with too few samples to be scored: {len(recall) - len(scored)}"
+    rows = zip(scores["recall"], bundle.classes, scores["confusion"], strict=True)
+    scored = sorted((share, name, sum(row)) for share, name, row in rows if share is not None)
+    weakest = [f"{name} {round(share * n)} of {n}" for share, name, n in scored[:3] if share < 1]
+    if weakest:
+        text += f"\n  weakest, in spectra named rightly: {', '.join(weakest)}"
+    if len(scored) < len(bundle.classes):
+        text += (
+            f"\n  classes with too few samples to be scored: {len(bundle.classes) - len(scored)}"
+        )
     return text

@@ -84,7 +84,8 @@ def _classifier(bundle: Bundle) -> list[Block]:
     caption = "LLTM holds the labelled spectra from which a device retrains."
     matrix: list[Block] = []
     order = np.arange(len(classes))
-    if np.any(counts := np.array(validation.get("confusion") or [])):
+    counts = np.array(validation.get("confusion") or [])
+    if counts.any() and validation["accuracy"] is not None:
         met, named, right = counts.sum(axis=1), counts.sum(axis=0), counts.diagonal()
         order = np.argsort(right / np.where(met, met, np.nan), kind="stable")
         columns["Held out"] = [f"{count:,}" for count in met]
@@ -115,7 +116,7 @@ def _mistakes(counts: Indices, own: int, classes: Sequence[str]) -> str:
 def _validation(bundle: Bundle) -> Table:
     scores = bundle.manifest["classifier"]["validation"]
     if scores["accuracy"] is None:
-        facts = [("Accuracy", "unknown: there are too few samples to hold any out")]
+        facts = [("Accuracy", "unknown: too few samples could be held out")]
         return Table("Validation", (), facts, wide=False)
     accuracy, held = percent(scores["accuracy"]), f"{scores['spectra']:,} spectra"
     if scores.get("low") is not None:

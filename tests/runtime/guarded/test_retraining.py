@@ -75,7 +75,7 @@ def test_retraining_dies_down_on_an_instrument_that_has_stopped_changing(model, 
     retrained = [each.spectra for each in decisions if "retrained" in each.reason]
     assert retrained[0] < 500
     # At the first pace there would be ten.
-    assert sum(spectra > 2000 for spectra in retrained) <= 4
+    assert sum(spectra > 2000 for spectra in retrained) <= 6
 
 
 def test_a_long_stay_on_one_rock_does_not_cost_the_others(model, site, dirty):

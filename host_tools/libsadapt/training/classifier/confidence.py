@@ -1,28 +1,40 @@
-"""Making the classifier's confidence mean what it says."""
+"""Weighing answers on left-out samples, and making the confidence mean what it says."""
 
-import numpy as np
+from collections.abc import Sequence
+
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
 from libsadapt.arrays import Indices
+from libsadapt.training.by_sample import sample_weights
 
 # Soft targets leave a network too modest: its logits want about this factor.
 USUAL_SHARPENING = 2.0
 LOG_SHARPENING_SPREAD = 0.3
+# The chance that a label is wrong or a shot is spoilt. One such must not decide a setting.
+MISHAP = 1e-3
 
 
-def sharpening(logits: Tensor, label: Indices, sample: Indices, library: bool) -> float:
-    """The factor on the logits that fits these left-out rows (temperature scaling).
+class Evidence:
+    """The left-out rows' labels. Shots of one sample err together, so a sample counts once."""
 
-    Shots of one sample err together, so the evidence counts samples. Few leave the usual factor,
-    which is 1 for a `library`: its spectra are too few to show how a class varies.
-    """
-    departures = torch.linspace(-4, 4, 81)
-    usual = 1.0 if library else USUAL_SHARPENING
-    factors = usual * (LOG_SHARPENING_SPREAD * departures).exp()
-    cost = departures.square() / 2
-    if len(label):
-        truth = torch.from_numpy(label)
-        losses = [nn.functional.cross_entropy(factor * logits, truth) for factor in factors]
-        cost += len(np.unique(sample)) * torch.stack(losses)
-    return float(factors[cost.argmin()])
+    def __init__(self, label: Indices, sample: Indices) -> None:
+        self.label = torch.from_numpy(label)
+        self.weight = torch.from_numpy(sample_weights(sample)).float()
+
+    def costs(self, logits: Sequence[Tensor], factors: Tensor) -> Tensor:
+        """The labels' negative log-likelihood under each factor on the folds' logits."""
+        if not logits:
+            return torch.zeros_like(factors)
+        chances = (factors[:, None, None] * torch.cat(list(logits))).softmax(dim=2)
+        return -(chances[:, torch.arange(len(self.label)), self.label] + MISHAP).log() @ self.weight
+
+    def sharpening(self, logits: Sequence[Tensor], usual: float) -> tuple[float, float]:
+        """The factor that fits the logits best (temperature scaling), and the cost under it.
+
+        Few samples leave it near the `usual` one.
+        """
+        departures = torch.linspace(-4, 4, 41)
+        factors = usual * (LOG_SHARPENING_SPREAD * departures).exp()
+        cost, best = (departures.square() / 2 + self.costs(logits, factors)).min(dim=0)
+        return float(factors[best]), float(cost)

@@ -1,6 +1,6 @@
 """Fitting the encoder and MLP-LIBS, and choosing the LLTM."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
@@ -9,55 +9,14 @@ from torch import nn
 
 from libsadapt.arrays import Flags, Floats, Indices
 from libsadapt.errors import InputError
-from libsadapt.training.classifier.confidence import sharpening
 from libsadapt.training.classifier.encoding import encode
+from libsadapt.training.classifier.field import Fit, fit_field
 from libsadapt.training.classifier.lltm import choose_lltm, hold_out
-from libsadapt.training.classifier.network import (
-    fit_matching_network,
-    fit_mixture_network,
-    fit_plain_network,
-)
-from libsadapt.training.classifier.projection import Examples, fit_projection
+from libsadapt.training.classifier.network import fit_plain_network
 from libsadapt.training.classifier.reach import LeftOut, Reach
 from libsadapt.training.classifier.validation import Validation, folds, validate
-from libsadapt.training.perturbation import Perturbation
 from libsadapt.training.training_set import TrainingSet
-from libsadapt_models.encoder import Encoder
 from libsadapt_models.mlp import MlpLibs
-
-MOST_CROSS_VALIDATED_SAMPLES = 100
-MOST_LIBRARY_SHOTS = 2
-# About what is left once a device has corrected its drift.
-USUAL_DRIFT = Perturbation(
-    plasma=3.0,
-    lines=0.05,
-    background=0.02,
-    shift=0.125,
-    blur=(-0.2, 0.5),
-    response=0.05,
-    noise=1.5,
-    clipped=0.1,
-)
-# Classes this many standard deviations apart can afford to ignore a far dirtier window.
-WIDE_MARGIN = 10.0
-HARSH_DRIFT = replace(USUAL_DRIFT, response=0.25)
-# Classes that simulated drift brings this near, and to this share of their distance, differ in
-# the fine shape of their lines. Those are then left as measured, and calibration must keep them so.
-NARROW_MARGIN, NARROWED_TO = 5.0, 2 / 3
-MILD_DRIFT = replace(USUAL_DRIFT, shift=0, blur=(0, 0), lines=0)
-
-
-@dataclass(frozen=True)
-class Effort:
-    """The most drifted copies, and the most training steps, of one fit."""
-
-    copies: int
-    steps: int
-
-
-FULL_EFFORT = Effort(copies=6000, steps=2000)
-# The same for the folds and the final fit, whose logits must be on one scale.
-CROSS_VALIDATED_EFFORT = Effort(copies=3000, steps=600)
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,6 +30,7 @@ class FittedClassifier:
         lltm_features: [L, 100].
         lltm_label: [L] indices into `classes`.
         lltm_held_out: [L] rows of samples that neither encoder nor network was trained on.
+            There are none under `field`.
         validation: the scores on samples that were left out, for the manifest.
         reach: how far those samples lay from their classes. None under `paper`.
         usual_distance: how far their median shot lay.
@@ -96,8 +56,9 @@ def fit_classifier(
 ) -> FittedClassifier:
     """Train the encoder and the classifier, and score them on samples that were left out.
 
-    A large set spares a few for good. A small one is cross-validated, and then trained on whole.
-    Unlabelled rows shape the encoder, and stay out of the LLTM.
+    `field` is cross-validated and then trained on every row, and `paper` spares a tenth for good.
+    Unlabelled rows shape the encoder. Model-labelled ones teach the network too. Neither kind is
+    scored, nor kept in the LLTM.
     """
     if len(data.classes) < 2:
         found = f"only one class, {data.classes[0]!r}" if data.classes else "no labelled spectrum"
@@ -107,81 +68,44 @@ def fit_classifier(
     rng = np.random.default_rng(seed)
     labelled = np.flatnonzero(data.label >= 0)
     label, sample = data.label[labelled], data.sample[labelled]
-    crossed = preset == "field" and len(np.unique(sample)) <= MOST_CROSS_VALIDATED_SAMPLES
-    held = np.zeros(len(data), bool) if crossed else hold_out(data.label, data.sample, rng)
-    left_out = folds(data.label, data.sample, rng) if crossed else [held]
-    trained, held = np.flatnonzero(~held), held[labelled]
-
     with torch.random.fork_rng(devices=[]):
         torch.manual_seed(seed)
         if preset == "paper":
-            from libsadapt.training.classifier.umap_encoder import fit_umap_encoder
-
-            encoder = fit_umap_encoder(data, trained)
-            features = encode(encoder, data, labelled)
-            network = fit_plain_network(
-                features[torch.from_numpy(~held)], torch.from_numpy(label[~held])
-            )
+            spared = hold_out(data.label, data.sample, rng)
+            left_out = [labelled[spared[labelled]]]
+            blind = [final := _fit_paper(data, np.flatnonzero(~spared))]
         else:
-            effort = CROSS_VALIDATED_EFFORT if crossed else FULL_EFFORT
-            drift, encoder, examples = _affordable_drift(*data.with_model_labelled(trained), effort)
-            features = encode(encoder, data, labelled)
-            network = _fit_network(data, examples, effort)
-        logits, scored = network(features[torch.from_numpy(held)]), labelled[held]
-        distances = LeftOut()
-        distances.add(features.numpy(), label, sample, np.flatnonzero(held))
-        for fold in left_out if crossed else []:
-            rows = np.flatnonzero(fold[labelled])
-            blind, examples = fit_projection(
-                *data.with_model_labelled(np.flatnonzero(~fold)), drift, effort.copies
-            )
-            unseen = encode(blind, data, labelled)
-            logits = torch.cat([logits, _fit_network(data, examples, effort)(unseen[rows])])
-            scored = np.concatenate([scored, labelled[rows]])
-            distances.add(unseen.numpy(), label, sample, rows)
+            spared = np.zeros(len(data), bool)
+            marked = folds(data.label, data.sample, rng)
+            left_out = [labelled[fold[labelled]] for fold in marked]
+            final, *blind = fit_field(data, [np.flatnonzero(fold) for fold in marked])
 
-    distances.make_up_from_trained(features.numpy(), label)
-    if preset == "field":
-        factor = sharpening(logits, data.label[scored], data.sample[scored], _is_library(data))
-        for scaled in (logits, *network.output.parameters()):
-            scaled.mul_(factor)
+    distances, logits = LeftOut(), [torch.empty(0, len(data.classes))]
+    for fit, rows in zip(blind, left_out, strict=True):
+        logits.append(fit.network(fit.features[rows]))
+        distances.add(fit.features.numpy()[labelled], label, sample, labelled.searchsorted(rows))
+    scored = np.concatenate([labelled[:0], *left_out])
+    features, held = final.features.numpy()[labelled], spared[labelled]
+    distances.make_up_from_trained(features, label)
     lltm = choose_lltm(label, held, lltm_fraction, rng)
     return FittedClassifier(
-        encoder=encoder,
-        network=network,
+        encoder=final.encoder,
+        network=final.network,
         classes=data.classes,
-        lltm_features=features.numpy()[lltm],
+        lltm_features=features[lltm],
         lltm_label=label[lltm],
         lltm_held_out=held[lltm],
-        validation=validate(logits.softmax(dim=1).numpy(), scored, data, len(left_out)),
+        validation=validate(torch.cat(logits).softmax(dim=1).numpy(), scored, data, len(left_out)),
         reach=distances.reach(false_alarm) if preset == "field" else None,
         usual_distance=distances.usual_distance(),
     )
 
 
-def _is_library(data: TrainingSet) -> bool:
-    """Whether the usual class has only a spectrum or two."""
-    return bool(np.median(np.bincount(data.label[data.label >= 0])) <= MOST_LIBRARY_SHOTS)
+def _fit_paper(data: TrainingSet, rows: Indices) -> Fit:
+    from libsadapt.training.classifier.umap_encoder import fit_umap_encoder
 
-
-def _fit_network(data: TrainingSet, examples: Examples, effort: Effort) -> MlpLibs:
-    fit = fit_matching_network if _is_library(data) else fit_mixture_network
-    return fit(examples, effort.steps)
-
-
-def _affordable_drift(
-    data: TrainingSet, rows: Indices, effort: Effort
-) -> tuple[Perturbation, Encoder, Examples]:
-    """The most simulated drift under which the classes stay apart, and the projection for it."""
-    # A library shows no margin, and has often come from another instrument.
-    if _is_library(data):
-        return HARSH_DRIFT, *fit_projection(data, rows, HARSH_DRIFT, effort.copies)
-    encoder, examples = fit_projection(data, rows, USUAL_DRIFT, effort.copies)
-    margin = examples.margin()
-    if margin > WIDE_MARGIN:
-        drift = HARSH_DRIFT
-    elif margin < min(NARROW_MARGIN, NARROWED_TO * examples.margin(drifted=False)):
-        drift = MILD_DRIFT
-    else:
-        return USUAL_DRIFT, encoder, examples
-    return drift, *fit_projection(data, rows, drift, effort.copies)
+    taught, rows = data.with_model_labelled(rows)
+    encoder = fit_umap_encoder(taught, rows)
+    features, rows = encode(encoder, taught, np.arange(len(taught))), rows[taught.label[rows] >= 0]
+    network = fit_plain_network(features[rows], torch.from_numpy(taught.label[rows]))
+    return Fit(encoder, network, features[: len(data)])

@@ -1,15 +1,21 @@
 """Training MLP-LIBS on fixed features."""
 
 import math
+from collections.abc import Iterator
+from copy import deepcopy
 
 import torch
 from torch import Tensor, nn
 
+from libsadapt.training.classifier.confidence import USUAL_SHARPENING
 from libsadapt.training.classifier.descent import descend
+from libsadapt.training.classifier.discriminant import Discriminant, Shrinkage
 from libsadapt.training.classifier.projection import Examples, group_means
-from libsadapt_models.mlp import MlpLibs
+from libsadapt_models.affine import affine
+from libsadapt_models.mlp import DROPOUT, FEATURES, HIDDEN, MlpLibs
 
-BATCH = 256
+BATCH, BATCHES_AT_ONCE = 256, 8
+POOL = 2048
 EPOCHS = 40
 FEWEST_STEPS = 300
 LARGEST_SHARE = 0.5
@@ -49,30 +55,62 @@ class Mixtures:
         self.sizes = torch.bincount(examples.label)
         self.starts = self.sizes.cumsum(0) - self.sizes
 
-    def draw(self) -> tuple[Tensor, Tensor]:
-        """One batch of features and soft targets, with every class equally likely."""
-        label = torch.randint(len(self.sizes), (2, BATCH))
-        within = torch.randint(2**62, (2, BATCH)) % self.sizes[label]
+    def batches(self) -> Iterator[tuple[Tensor, Tensor]]:
+        """Features and soft targets, without end."""
+        while True:
+            features, targets = self._draw(BATCHES_AT_ONCE * BATCH)
+            yield from zip(features.split(BATCH), targets.split(BATCH), strict=True)
+
+    def _draw(self, count: int) -> tuple[Tensor, Tensor]:
+        """With every class equally likely."""
+        label = torch.randint(len(self.sizes), (2, count))
+        within = torch.randint(2**62, (2, count)) % self.sizes[label]
         own, other = self.order[self.starts[label] + within]
-        share = LARGEST_SHARE * torch.rand(BATCH, 1)
+        share = LARGEST_SHARE * torch.rand(count, 1)
         # `index_select` copies rows several times faster than indexing does.
         start, end = (self.means.index_select(0, self.examples.group[row]) for row in (own, other))
         features = self.examples.features.index_select(0, own) + share * (end - start)
         return features, self.targets[own].lerp(self.targets[other], share)
 
 
-def fit_mixture_network(examples: Examples, most_steps: int) -> MlpLibs:
-    """The `field` classifier, trained on mixtures."""
-    mixtures = Mixtures(examples)
-    network = MlpLibs(len(mixtures.sizes))
+def fit_guided_network(
+    examples: Examples, shrinkage: Shrinkage, guidance: Tensor, steps: int
+) -> MlpLibs:
+    """The `field` classifier, trained on noisy mixtures, with a set of outputs for each guidance.
+
+    The noise does for a network what shrinkage does for a discriminant. A guidance is the share
+    of the targets that is the discriminant's answer, and not the label. Several share the hidden
+    layers, so that one training serves to compare them.
+    """
+    weight, bias = Discriminant(examples).layer(shrinkage)
+    network, batches = MlpLibs(len(guidance) * len(bias)), Mixtures(examples).batches()
+    variance, axes = torch.linalg.eigh(shrinkage.noise * examples.noise.double())
+    # Drawing the noise and dropout's masks afresh would take half of each step.
+    noise = torch.randn(POOL + BATCH, FEATURES) @ (axes * variance.clamp_min(0).sqrt()).T.float()
+    masks = (torch.rand(POOL + BATCH, HIDDEN) > DROPOUT) / (1 - DROPOUT)
+    starts = iter(torch.randint(POOL, (steps, 3)).tolist())
 
     def loss() -> Tensor:
-        features, targets = mixtures.draw()
-        return nn.functional.cross_entropy(network(features), targets)
+        features, labels = next(batches)
+        noisy, first, second = (slice(start, start + BATCH) for start in next(starts))
+        features = features + noise[noisy]
+        hidden = network.hidden(features, (masks[first], masks[second]))
+        # With the rows last, a softmax over a few classes is several times faster.
+        guide = (torch.addmm(bias[:, None], weight, features.T) / USUAL_SHARPENING).softmax(dim=0)
+        logits = torch.addmm(network.output.bias[:, None], network.output.weight, hidden.T)
+        targets = labels.T.lerp(guide, guidance[:, None, None])
+        return (logits.view(targets.shape).log_softmax(dim=1) * targets).sum() / -BATCH
 
-    steps = min(most_steps, max(FEWEST_STEPS, len(examples.label) // 5))
     descend(network, loss, steps, "Training the classifier")
     return network
+
+
+def joined(network: MlpLibs, weights: Tensor) -> MlpLibs:
+    """The network whose logits are the sum of this one's sets of outputs, with those weights."""
+    weight, bias = (each.unflatten(0, (len(weights), -1)) for each in network.output.parameters())
+    single = deepcopy(network)
+    single.output = affine(torch.tensordot(weights, weight, 1), weights @ bias)
+    return single
 
 
 def fit_matching_network(examples: Examples, steps: int) -> MlpLibs:
@@ -81,7 +119,7 @@ def fit_matching_network(examples: Examples, steps: int) -> MlpLibs:
     So few rows cannot show where the borders lie, and a network left to place them does worse than
     matching. The heavy-tailed kernel is unsure of a spectrum that is far from all of them.
     """
-    mixtures, means = Mixtures(examples), group_means(examples.features, examples.label)
+    batches, means = Mixtures(examples).batches(), group_means(examples.features, examples.label)
     network, centre = MlpLibs(len(means)), means.mean(dim=0)
     unit = torch.cdist(means, means).kthvalue(2).values.median().clamp_min(1e-6)
     span = torch.linalg.svd(means - centre, full_matrices=False).Vh[: len(means) - 1].T
@@ -90,7 +128,7 @@ def fit_matching_network(examples: Examples, steps: int) -> MlpLibs:
 
     def loss() -> Tensor:
         # A new spectrum lacks the library's own noise, so it lies nearer the centre.
-        features = mixtures.draw()[0].lerp(centre, LARGEST_PULL * torch.rand(BATCH, 1))
+        features = next(batches)[0].lerp(centre, LARGEST_PULL * torch.rand(BATCH, 1))
         features += scatter * torch.randn_like(features)
         distance = torch.cdist(features @ span, means @ span) / unit
         closeness = -power * (distance.square() + KERNEL_WIDTH**2).log()

@@ -16,7 +16,7 @@ from libsadapt.arrays import Indices
 from libsadapt.preparation.front_end import FrontEnd
 from libsadapt.progress import progress
 from libsadapt.training.classifier.encoding import encode
-from libsadapt.training.components import MOST_ROWS, principal_axes, some
+from libsadapt.training.components import principal_axes, some
 from libsadapt.training.perturbation import Perturbation, Variation, perturbed
 from libsadapt.training.training_set import BLOCK_ROWS, TrainingSet
 from libsadapt_models.encoder import Encoder
@@ -27,8 +27,8 @@ PLASMA_MODES = 4
 DARK_SOFTENING = 0.3
 CANDIDATES = 192
 MOST_GROUPS = 1000
-MOST_ROWS_FOR_NOISE = 2000
-COPIES_A_ROW = 50
+MOST_ROWS_FOR_NOISE = 1000
+FEWEST_COPIES, MOST_COPIES, COPIES_A_ROW = 2400, 6000, 30
 EDGE_BINS = 5
 MEANS_WEIGHT = 1.5
 SHOTS_WEIGHT = 0.02
@@ -41,20 +41,28 @@ CLASS_RIDGE = 1.0
 class Examples:
     """What the classifier learns from: features [n, 100], with each row's label and group.
 
-    The first `measured` rows are shots, and the rest their drifted copies.
+    Args:
+        features: the first `measured` rows are shots, and the rest their drifted copies.
+        label: [n].
+        group: [n] which rows count as shots of one thing.
+        measured: how many are shots.
+        drift: [100, 100] the covariance of what drift did to the copies.
+        noise: [100, 100] the covariance that one unit of noise in every bin would give.
     """
 
     features: Tensor
     label: Tensor
     group: Tensor
     measured: int
+    drift: Tensor
+    noise: Tensor
 
     def margin(self, *, drifted: bool = True) -> float:
         """The least distance between two classes' means, in standard deviations within classes."""
         rows = slice(None if drifted else self.measured)
         features, label = self.features[rows], self.label[rows]
         means = group_means(features, label)
-        within = _scatter(features - means[label])
+        within = scatter(features - means[label])
         # A covariance from few rows flatters any distance, by Hotelling's factor.
         honest: float = max(0, 1 - FEATURES / max(1, len(label) - len(means))) ** 0.5
         return honest * float(torch.pdist(means @ _whitening(within, 1e-4)).min())
@@ -66,7 +74,8 @@ def group_means(rows: Tensor, group: Tensor) -> Tensor:
     return rows.new_zeros(len(sizes), rows.shape[1]).index_add_(0, group, rows) / sizes[:, None]
 
 
-def _scatter(rows: Tensor) -> Tensor:
+def scatter(rows: Tensor) -> Tensor:
+    """The covariance of rows about zero."""
     return rows.T @ rows / len(rows)
 
 
@@ -117,41 +126,70 @@ def _mean_spectra(data: TrainingSet, rows: Indices, group: Tensor) -> Tensor:
     return total.div_(sizes[:, None])
 
 
-def _candidates(
-    data: TrainingSet, rows: Indices, group: Tensor, drift: Perturbation, most: int, by_noise: bool
-) -> tuple[Encoder, Tensor, Tensor]:
-    """A map to the leading directions, in units of noise; drifted copies in it; their groups."""
-    means = _mean_spectra(data, rows, group)
-    chosen = some(np.arange(len(rows)), MOST_ROWS_FOR_NOISE)
-    prepared = torch.from_numpy(data.prepared(rows[chosen]))
-    centre = prepared.mean(dim=0)
-    noise = _noise(prepared - centre)
-    # A few shots cannot tell noise from what differs between the classes.
-    if not by_noise or len(rows) < 4 * SIGNAL_RANK:
-        noise = noise.square().mean().sqrt().expand_as(noise)
-    modes = _plasma_modes(prepared, means[group[chosen]])
+@dataclass(frozen=True, eq=False)
+class Copies:
+    """Drifted copies of a set's shots, in units of noise. They are drawn once, for every fold.
 
-    # The root's slope takes the noise back to intensities.
-    raw_noise = 2 * centre * noise
-    copied = some(np.arange(len(rows)), most)
-    copied = np.resize(copied, min(most, COPIES_A_ROW * len(rows)))
-    copies = torch.from_numpy(
-        perturbed(data, rows[copied], drift, None, Variation(modes, raw_noise))
-    )
-    noise = noise / _trust(data.front_end)
-    copies.sub_(centre).div_(noise)
+    Args:
+        centre: [bins] the mean prepared spectrum.
+        noise: [bins] the unit.
+        spectra: [n, bins], less the centre.
+        source: [n] the row that each is a copy of.
+        axes: [bins, candidates] roughly their leading directions, from which a fold finds its own.
+        scores: [n, candidates] along those.
+    """
 
+    centre: Tensor
+    noise: Tensor
+    spectra: Tensor
+    source: Indices
+    axes: Tensor
+    scores: Tensor
+
+    @classmethod
+    def draw(cls, data: TrainingSet, drift: Perturbation, by_noise: bool = True) -> "Copies":
+        """Every row is copied as often as any other, or a large set's rows at random."""
+        rows = np.arange(len(data))
+        chosen = some(rows, MOST_ROWS_FOR_NOISE)
+        prepared, group = torch.from_numpy(data.prepared(chosen)), _groups(data, rows)
+        centre = prepared.mean(dim=0)
+        noise = _noise(prepared - centre)
+        # A few shots cannot tell noise from what differs between the classes.
+        if not by_noise or len(rows) < 4 * SIGNAL_RANK:
+            noise = noise.square().mean().sqrt().expand_as(noise)
+        modes = _plasma_modes(prepared, _mean_spectra(data, rows, group)[group[chosen]])
+        count = min(max(FEWEST_COPIES, len(rows)), MOST_COPIES, COPIES_A_ROW * len(rows))
+        source = np.resize(some(rows, count), count)
+        # The root's slope takes the noise back to intensities.
+        variation = Variation(modes, 2 * centre * noise)
+        with progress("Simulating drift"):
+            spectra = torch.from_numpy(perturbed(data, source, drift, variation=variation))
+        noise = noise / _trust(data.front_end)
+        spectra.sub_(centre).div_(noise)
+        sketch = torch.randn(count, min(CANDIDATES, *spectra.shape))
+        axes = _orthonormal(spectra.T @ sketch)
+        return cls(centre, noise, spectra, source, axes, spectra @ axes)
+
+
+def _orthonormal(columns: Tensor) -> Tensor:
+    basis: Tensor = torch.linalg.qr(columns).Q
+    return basis
+
+
+def _candidates(data: TrainingSet, copies: Copies, rows: Indices, group: Tensor) -> Tensor:
+    """[bins, candidates] the leading directions of these rows, by a step of subspace iteration."""
     # A mean shows weak lines that single shots hide in noise.
-    means = (means[torch.randperm(len(means))[:MOST_GROUPS]] - centre) / noise
-    shots = copies[:MOST_ROWS]
-    means *= MEANS_WEIGHT * (len(shots) / len(means)) ** 0.5
-    directions = _directions(torch.cat([shots, means]), CANDIDATES)
-    weight = directions.T / noise
-    return Encoder(weight, -weight @ centre), copies @ directions, group[copied]
+    means = _mean_spectra(data, rows, group)
+    means = (means[torch.randperm(len(means))[:MOST_GROUPS]] - copies.centre) / copies.noise
+    used = torch.from_numpy(np.isin(copies.source, rows))
+    means *= MEANS_WEIGHT * (used.sum() / len(means)) ** 0.5
+    scores = torch.cat([copies.scores * used[:, None], means @ copies.axes])
+    of_copies, of_means = _orthonormal(scores).split([len(used), len(means)])
+    return _orthonormal(copies.spectra.T @ (of_copies * used[:, None]) + means.T @ of_means)
 
 
-def _whitening(scatter: Tensor, ridge: float) -> Tensor:
-    variance, axes = torch.linalg.eigh(scatter.double())
+def _whitening(covariance: Tensor, ridge: float) -> Tensor:
+    variance, axes = torch.linalg.eigh(covariance.double())
     whitening: Tensor = axes * (variance.clamp_min(0) + ridge).rsqrt()
     return whitening.float()
 
@@ -159,30 +197,42 @@ def _whitening(scatter: Tensor, ridge: float) -> Tensor:
 def _telling_directions(scores: Tensor, label: Tensor, group: Tensor) -> Tensor:
     """[candidates, 100], with zeros where a tiny set has fewer directions than that."""
     usual = group_means(scores, group)[group]
-    between, within = _scatter(usual), _scatter(scores - usual)
+    between, within = scatter(usual), scatter(scores - usual)
     by_shots = _whitening(within, SHOT_RIDGE)
     spread = by_shots.T @ (between + SHOTS_WEIGHT * within) @ by_shots
     axes = torch.linalg.eigh(spread.double())[1].float()
     kept = by_shots @ axes.flip(1)[:, :FEATURES]
     features, label = scores[label >= 0] @ kept, label[label >= 0]
-    kept = kept @ _whitening(_scatter(features - group_means(features, label)[label]), CLASS_RIDGE)
+    kept = kept @ _whitening(scatter(features - group_means(features, label)[label]), CLASS_RIDGE)
     return nn.functional.pad(kept, (0, FEATURES - kept.shape[1]))
 
 
 def fit_projection(
-    data: TrainingSet, rows: Indices, drift: Perturbation, most_copies: int, by_noise: bool = True
-) -> tuple[Encoder, Examples]:
-    """The encoder for these rows, and the features of the labelled ones and of their copies."""
+    data: TrainingSet, copies: Copies, rows: Indices
+) -> tuple[Encoder, Examples, Tensor]:
+    """The encoder for these rows, what the labelled ones teach, and all of `data`'s features."""
     group = _groups(data, rows)
-    with progress("Simulating drift"):
-        wide, copies, copy_group = _candidates(data, rows, group, drift, most_copies, by_noise)
-    label_of = torch.empty_like(group).index_put_((group,), torch.from_numpy(data.label[rows]))
-    scores = torch.cat([encode(wide, data, rows), copies])
-    group = torch.cat([group, copy_group])
-    label = label_of[group]
+    directions = _candidates(data, copies, rows, group)
+    weight = directions.T / copies.noise
+    every = encode(Encoder(weight, -weight @ copies.centre), data, np.arange(len(data)))
+    place = np.full(len(data), -1)
+    place[rows] = np.arange(len(rows))
+    used = place[copies.source] >= 0
+    source = place[copies.source[used]]
+    drifted = (copies.spectra @ directions)[torch.from_numpy(used)]
+
+    scores, label = torch.cat([every[rows], drifted]), torch.from_numpy(data.label[rows])
+    group, label = torch.cat([group, group[source]]), torch.cat([label, label[source]])
     kept = _telling_directions(scores, label, group)
     kept /= (scores @ kept).std().clamp_min(1e-6)
     known = label >= 0
-    measured = int(known[: len(rows)].sum())
-    examples = Examples(scores[known] @ kept, label[known], group[known], measured)
-    return Encoder(kept.T @ wide.weight, wide.bias @ kept).eval(), examples
+    examples = Examples(
+        features=scores[known] @ kept,
+        label=label[known],
+        group=group[known],
+        measured=int(known[: len(rows)].sum()),
+        drift=scatter((drifted - scores[source]) @ kept),
+        noise=kept.T @ kept,
+    )
+    weight = kept.T @ weight
+    return Encoder(weight, -weight @ copies.centre).eval(), examples, every @ kept

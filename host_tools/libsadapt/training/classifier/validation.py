@@ -7,12 +7,16 @@ import numpy as np
 from libsadapt.arrays import Flags, Floats, Indices
 from libsadapt.training.training_set import TrainingSet
 
-FOLDS = 3
+FOLDS = 4
+# More folds are not run once so many samples have been left out.
+ENOUGH_SAMPLES = 250
+# On fewer, the 95% interval of an accuracy can be wider than 40 points.
+FEWEST_SCORED_SAMPLES = 20
 Z_95 = 1.96
 
 
 class Validation(TypedDict):
-    """Scores on left-out samples. A score is None where no sample could be left out.
+    """Scores on left-out samples. A share is None if too few could be left out to give it meaning.
 
     Attributes:
         accuracy: the share of the left-out spectra that were named right.
@@ -57,7 +61,8 @@ def folds(label: Indices, sample: Indices, rng: np.random.Generator) -> list[Fla
         if fewest[fold] > 1:
             fold_of[candidate] = fold
             trained[fold] -= has[candidate]
-    return [fold_of[sample] == fold for fold in np.unique(fold_of[fold_of >= 0])]
+    used, sizes = np.unique(fold_of[fold_of >= 0], return_counts=True)
+    return [fold_of[sample] == fold for fold in used[sizes.cumsum() - sizes < ENOUGH_SAMPLES]]
 
 
 def wilson_interval(share: float, count: int) -> tuple[float, float]:
@@ -74,7 +79,7 @@ def validate(probabilities: Floats, rows: Indices, data: TrainingSet, folds: int
     np.add.at(confusion, (data.label[rows], probabilities.argmax(axis=1)), 1)
     samples = len(np.unique(data.sample[rows]))
     accuracy = low = high = confidence = None
-    if samples:
+    if enough := samples >= FEWEST_SCORED_SAMPLES:
         accuracy = float(confusion.trace() / len(rows))
         low, high = wilson_interval(accuracy, samples)
         confidence = float(probabilities.max(axis=1).mean())
@@ -87,7 +92,8 @@ def validate(probabilities: Floats, rows: Indices, data: TrainingSet, folds: int
         samples=samples,
         folds=folds,
         recall=[
-            float(row[k] / row.sum()) if row.any() else None for k, row in enumerate(confusion)
+            float(row[k] / row.sum()) if enough and row.any() else None
+            for k, row in enumerate(confusion)
         ],
         confusion=confusion.tolist(),
         class_samples=_classes_of_samples(data.label, data.sample).sum(axis=0).tolist(),
