@@ -7,9 +7,9 @@ from array import array
 from collections.abc import Iterator
 from functools import lru_cache
 from itertools import chain, compress, islice, repeat, tee
+from operator import itemgetter
 from pathlib import Path
 from statistics import median
-from typing import Any
 
 import numpy as np
 
@@ -58,9 +58,7 @@ class Grid:
 
     def __init__(self, path: Path, lines: Iterator[tuple[int, str]], options: ReadOptions) -> None:
         self.path = path
-        self._numbers: list[int] = []
-        self._lines: list[str] = []
-        self._take(islice(lines, MOST_CHANNELS + 2 * PREAMBLE_LINES))
+        self._lines = list(islice(lines, MOST_CHANNELS + 2 * PREAMBLE_LINES))
         sampled = self._sample()
         few = sampled[:: 1 + len(sampled) // 12]
         shown = [line.replace(",", ".") if _SPACED.search(line) else line for line in few]
@@ -73,7 +71,7 @@ class Grid:
         rows = [[*filter(NUMBER_LIKE.fullmatch, map(str.strip, self._split(s)))] for s in marked]
         self.mark = decimal_mark([row for row in rows if len(row) > 1], options, path)
         self._refuse_huge()
-        self._take(lines)
+        self._lines += lines
         self.words: dict[int, list[int]] = {}
         self.counts = np.zeros(len(self), np.int64)
         self.widths = np.zeros(len(self), np.int64)
@@ -86,16 +84,16 @@ class Grid:
 
     def line(self, row: int) -> int:
         """The row's line number in the file."""
-        return self._numbers[row]
+        return self._lines[row][0]
 
     def is_comment(self, row: int) -> bool:
         """Whether the row is commented out."""
-        line = self._lines[row]
+        line = self._lines[row][1]
         return line.lstrip('" \t').startswith(("#", "//")) and not _ERROR.match(line)
 
     def cells(self, row: int, least: int = 0) -> list[str]:
         """The row's cells as text, padded to `least` of them."""
-        cells = [cell.strip() for cell in self._split(self._lines[row])]
+        cells = [cell.strip() for cell in self._split(self._lines[row][1])]
         return cells + [""] * (least - len(cells))
 
     def values(self, row: int) -> Doubles:
@@ -139,14 +137,9 @@ class Grid:
                 cell = self.cells(row)[column][:40]
                 raise self.fault(row, f"has {cell!r} in cell {column + 1}, which is not a number")
 
-    def _take(self, lines: Iterator[tuple[int, str]]) -> None:
-        flat: list[Any] = list(chain.from_iterable(lines))
-        self._numbers += flat[::2]
-        self._lines += flat[1::2]
-
     def _sample(self) -> list[str]:
         """The beginnings of some lines of data, which hold most of the file's digits."""
-        lines = self._lines[:: 1 + len(self) // SAMPLED_LINES]
+        lines = [line for _, line in self._lines[:: 1 + len(self) // SAMPLED_LINES]]
         heads = [_PADDING.sub("", _HEAD.findall(line)[0]).strip(" ;,") for line in lines]
         digits = [sum(map(str.isdigit, head)) for head in heads]
         usual = median(np.repeat(digits, digits).tolist() or [0])
@@ -158,8 +151,8 @@ class Grid:
         cells, most = self.cells(row) if len(self) else [], MOST_CHANNELS + PREAMBLE_LINES
         huge = len(cells) > most
         if len(self) > most and (len(cells) == 2 or self.mark in cells[0]):
-            start = self._lines[row][: self._lines[row].find(cells[0]) + len(cells[0]) + 1]
-            huge |= sum(line.startswith(start) for line in self._lines) == 1
+            start = self._lines[row][1][: self._lines[row][1].find(cells[0]) + len(cells[0]) + 1]
+            huge |= sum(line.startswith(start) for _, line in self._lines) == 1
         if huge:
             raise InputError(f"{self.path}: has more channels than the limit of {MOST_CHANNELS:,}")
 
@@ -167,7 +160,7 @@ class Grid:
         """The first row and the numbers of a body of like rows. All others are parsed singly."""
         start, stop = 0, len(self)
         if stop > PREAMBLE_LINES // 10 and self.delimiter != self.mark:
-            width = len(self._split(self._lines[stop // 2].rstrip(self.delimiter)))
+            width = len(self._split(self._lines[stop // 2][1].rstrip(self.delimiter)))
             while start < stop and not self._is_plain(start, width):
                 start += 1
             while start < stop and not self._is_plain(stop - 1, width):
@@ -187,7 +180,7 @@ class Grid:
 
     def _in_bulk(self, start: int, stop: int) -> Doubles | None:
         """None unless these rows are equally long, and hold nothing but plain numbers."""
-        lines = map(str.rstrip, self._lines[start:stop], repeat(self.delimiter))
+        lines = map(str.rstrip, map(itemgetter(1), self._lines[start:stop]), repeat(self.delimiter))
         if self.mark == ",":
             lines = map(str.translate, lines, repeat(_SWAPPED))
         try:
@@ -201,7 +194,7 @@ class Grid:
     def _parse_row(self, row: int) -> None:
         if row in self._others:
             return
-        cells = self._split(self._lines[row])
+        cells = self._split(self._lines[row][1])
         while cells and not cells[-1].strip():
             cells.pop()
         values, count = array("d"), len(cells)
