@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect
 
+import libsadapt
 from libsadapt.simulation import Drift, Survey, simulate
 from tests.android.screen import assert_fit_for_the_field, give, main_text, on_screen, see, tap
 from tests.android.workstation import aged, read_table, write_shots, write_text
@@ -64,6 +65,13 @@ def test_the_export_is_the_history_after_a_drift_is_corrected(show, launch, site
     assert 0 < warned < before
     see(page, re.compile(f"^{warned} spots? with a warning"))
     assert page.locator("button.row.flagged").count() == warned
+
+    app.export(tmp_path, "spectra")
+    spectra = libsadapt.read(tmp_path / "libs-spectra.npz")
+    assert spectra.answer[::10].tolist() == [row["label"] for row in table]
+    assert spectra.warning[::10].tolist() == [row["warning"] for row in table]
+    shift = spectra.corrections[spectra.correction[-20]].shift
+    assert abs(np.median(shift)) == pytest.approx(1.0, abs=0.3)
 
     tap(page, "History")
     tap(page, "Analytes")

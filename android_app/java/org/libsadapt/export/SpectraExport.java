@@ -1,5 +1,7 @@
 package org.libsadapt.export;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import java.io.BufferedOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -9,6 +11,8 @@ import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import java.util.TreeSet;
 import java.util.zip.Deflater;
 import java.util.zip.ZipEntry;
 import java.util.zip.ZipOutputStream;
@@ -19,13 +23,15 @@ import org.libsadapt.protocol.Refusal;
 import org.libsadapt.protocol.Session;
 
 /**
- * The kept spectra as recorded, with their labels and origins, in an .npz that `train` takes.
+ * The kept spectra as recorded, with their labels, origins and answers, in an .npz that `train`
+ * takes.
  *
  * <p>An .npz has one axis, so spectra on several become a .zip with an .npz for each.
  */
 final class SpectraExport implements Export {
-  private static final int FORMAT = 2;
-  private static final String[] TEXTS = {"label", "source", "name", "sample", "site", "fired"};
+  private static final int FORMAT = 3;
+  private static final String[] TEXTS = {
+      "label", "source", "name", "sample", "site", "fired", "answer", "warning", "correction"};
   private static final String[] NUMBERS = {"x", "y", "latitude", "longitude"};
 
   private long lastWritten;
@@ -39,6 +45,7 @@ final class SpectraExport implements Export {
   public void write(Session session, OutputStream file) throws IOException, JSONException {
     lastWritten = session.status().getJSONObject("kept").getLong("last");
     Map<ByteBuffer, List<JSONObject>> axes = byAxis(session);
+    ShotFacts facts = new ShotFacts(session);
     OutputStream buffered = new BufferedOutputStream(file, 1 << 16);
     ZipOutputStream zip = axes.size() == 1 ? null : new ZipOutputStream(buffered);
     int number = 0;
@@ -49,7 +56,17 @@ final class SpectraExport implements Export {
       }
       Npz npz = new Npz(zip == null ? buffered : zip);
       writeSpectra(npz, session, axis.getKey(), axis.getValue());
+      Set<String> corrections = new TreeSet<>();
+      for (JSONObject shot : axis.getValue()) {
+        if (facts.addTo(shot).has("correction"))
+          corrections.add(shot.getString("correction"));
+      }
       writeFacts(npz, axis.getValue());
+      for (String key : corrections) {
+        byte[] text = facts.corrections.get(key).getBytes(UTF_8);
+        npz.begin("correction_" + key, "|S" + text.length);
+        npz.write(ByteBuffer.wrap(text));
+      }
       npz.finish();
     }
     if (zip != null)
@@ -101,7 +118,7 @@ final class SpectraExport implements Export {
     for (String key : TEXTS) {
       List<String> texts = new ArrayList<>();
       for (JSONObject shot : shots) texts.add(shot.optString(key));
-      if (Collections.frequency(texts, "") < texts.size())
+      if (key.equals("warning") || Collections.frequency(texts, "") < texts.size())
         npz.texts(key, texts);
     }
     for (String key : NUMBERS) {
