@@ -15,9 +15,16 @@ public final class OrderedRetraining extends Work {
 
   @Override
   public void run(Analyser analyser) throws IOException, JSONException, InterruptedException {
-    for (int attempt = 0; attempt < ATTEMPTS && analyser.retrainIfOrdered(); attempt++) {
-      if (!awaitRetraining(analyser))
-        return;
+    for (int attempt = 1; attempt <= ATTEMPTS; attempt++) {
+      try {
+        if (!analyser.retrainIfOrdered())
+          break;
+        if (!awaitRetraining(analyser))
+          return;
+      } catch (IOException endedInARequest) {
+        if (attempt == ATTEMPTS)
+          throw endedInARequest;
+      }
     }
     analyser.forgetOrder();
   }
