@@ -11,6 +11,7 @@ import pytest
 
 import libsadapt
 from tests.android.workstation import read_table
+from tests.upgrade.tables import allowance
 
 HERE = Path(__file__).parent
 
@@ -74,7 +75,7 @@ def test_the_history_labels_and_spectra_open_whole(launch_updated, tmp_path):
     said = json.loads((tmp_path / "said.json").read_text())["next"]
     for was, now in zip(said, app.spots()[len(spots) :], strict=True):
         assert (now["label"], now["generation"]) == (was["label"], was["generation"])
-        assert now["novelty"] == pytest.approx(was["novelty"], rel=1e-3, abs=1e-3)
+        assert now["novelty"] == pytest.approx(was["novelty"], abs=allowance("novelty", {}))
 
     (label,) = app.ask("labels")["labels"]
     assert spots[12]["notes"] == [f"Labelled {label['label']} before the update"]
@@ -145,7 +146,7 @@ def test_the_second_releases_history_labels_and_notes_open_whole(launch_on, tmp_
     app.choose("files", tmp_path / "next.libs")
     for was, now in zip(said["next"], app.spots()[len(said["spots"]) :], strict=True):
         assert all(now[name] == was[name] for name in ("sequence", "label", "generation", "site"))
-        assert now["novelty"] == pytest.approx(was["novelty"], rel=1e-3, abs=1e-3)
+        assert now["novelty"] == pytest.approx(was["novelty"], abs=allowance("novelty", {}))
 
 
 @pytest.mark.parametrize("home", ["v1_home.zip", "v2_home.zip"])
