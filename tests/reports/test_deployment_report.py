@@ -26,6 +26,9 @@ def test_pull_gives_a_deployments_report(local, model, unseen, tab, tmp_path):  
     deployment.label(unseen.label[5], answers="6-10")
     deployment.retrain()
     deployment.roll_back(0)
+    (assays := tmp_path / "assays.csv").write_text(f"sample,SiO2\n{unseen.sample[0]},50\n")
+    deployment.assay(assays)
+    deployment.undo_assay()
     result = CliRunner().invoke(app, ["pull", "--out", str(table), "--report", str(page)])
     assert result.exit_code == 0, result.output
     assert len(rows_of(table)) == 60
@@ -38,4 +41,6 @@ def test_pull_gives_a_deployments_report(local, model, unseen, tab, tmp_path):  
     assert tab.locator(f".spectrum {LINES}").count() == 1
     text = " ".join(printed_whole(tab).split())
     assert f"5 shots are {unseen.label[5]}" in text
+    assert f"assays of {unseen.sample[0]}, which" in text
+    assert "took back the newest assays" in text
     assert "rolled back to generation 0" in text

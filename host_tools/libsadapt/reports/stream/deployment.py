@@ -125,9 +125,12 @@ def _worded(event: Fields) -> str:
             return f"check {verdict(event)}"
         case "standardization":
             return f"standardization {event['id']}: {event['reason']}"
+        case "assay" if "undoes" in event:
+            return "took back the newest assays"
         case "assay":
-            names = listed([each["name"] for each in event.get("assays", ())], 3)
-            return f"assays of {names}: {event['reason']}" if names else str(event["reason"])
+            names = listed([each["name"] for each in event["assays"]], 3)
+            outcome = "corrected" if event["accepted"] else "did not change"
+            return f"assays of {names}, which {outcome} the contents"
         case "amendment":
             said = (f"{key} {event[key]!r}" for key in ("site", "sample", "note") if key in event)
             return f"amended {event['spots']:,} spots: {', '.join(said)}"
