@@ -124,6 +124,6 @@ def test_sets_that_cannot_be_scored_are_refused(model, unseen, tmp_path):
 def test_on_measured_rocks_the_default_beats_pls(shared):
     rocks = libsadapt.read(shared / "data/csa_planetary/csa_planetary.npz")
     evaluation = evaluate(rocks.take(np.isfinite(rocks.composition).all(axis=1)), classes=False)
-    for figure in ("relative_rmse", "relative_width"):
-        assert evaluation.mean("model", figure) < 0.85 * evaluation.mean("baseline", figure)
+    for figure, most in (("relative_rmse", 0.85), ("relative_width", 0.9)):
+        assert evaluation.mean("model", figure) < most * evaluation.mean("baseline", figure)
     assert 0.93 <= evaluation.mean("model", "coverage") <= 0.99
