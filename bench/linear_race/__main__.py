@@ -1,6 +1,6 @@
 """The default classifier against five tuned linear models, on the same prepared spectra.
 
-python -m bench.linear_race ../shared/data [--sets Aceh alloys] [--sites 51 52]
+python -m bench.linear_race ../shared/data [--sets Aceh alloys] [--sites 52 53]
 """
 
 import argparse
@@ -21,7 +21,7 @@ from libsadapt.training.training_set import gather
 
 def race(splits: Splits, seed: int) -> list[float]:
     """The percentage of all test spectra that ours names rightly, and then each peer."""
-    right = defaultdict(list)
+    right: defaultdict[str, list[bool]] = defaultdict(list)
     for training, test in splits:
         data = gather(training, Preparation())
         front_end, fitted = data.front_end, fit_classifier(data, "field", seed)
@@ -42,7 +42,7 @@ def main() -> None:
     parser.add_argument(
         "--sets", nargs="+", default=[""], help="words in the names of those to run"
     )
-    parser.add_argument("--sites", type=int, nargs="+", default=[51, 52], help="simulator seeds")
+    parser.add_argument("--sites", type=int, nargs="+", default=[51], help="simulator seeds")
     parser.add_argument("--seed", type=int, default=0, help="of training")
     options = parser.parse_args()
 
