@@ -71,6 +71,13 @@ def test_a_fold_is_taught_nothing_of_the_samples_that_it_leaves_out(training, da
     assert data.sample[-1] not in taught.sample[rows]
 
 
+def test_a_named_field_sample_does_not_regroup_a_set_that_names_none(training, day):
+    nameless = replace(training, sample=None, shot=None)
+    data = gathered(nameless, replace(day, label=day.answer).take(slice(5)))
+    assert not data.samples_known
+    assert len(np.unique(data.sample)) > len(training)
+
+
 def test_answers_alone_are_refused(day, tmp_path):
     with pytest.raises(InputError, match="only a device's own answers"):
         libsadapt.train(day, out=tmp_path / "model")

@@ -150,13 +150,14 @@ def gather(spectra: Spectra, preparation: Preparation) -> TrainingSet:
         composition = spectra.composition
     begins = np.ones(len(spectra), bool) if spectra.shot is None else spectra.shot <= 0
     spot = np.cumsum(begins, dtype=np.int64)
-    sample = _samples(spectra, spot)
+    samples_known = _names_samples(spectra, given)
+    sample = _samples(spectra, spot, samples_known)
     data = TrainingSet(
         front_end=front_end,
         binned=binned[: len(kept)],
         sample=np.unique(sample[kept], return_inverse=True)[1],
         spot=spot[kept],
-        samples_known=spectra.sample is not None and bool((spectra.sample[given] != "").any()),
+        samples_known=samples_known,
         label=np.where(names == "", -1, np.searchsorted(classes, names)),
         classes=tuple(classes.tolist()),
         composition=composition[kept],
@@ -239,13 +240,21 @@ def by_certificate(composition: Floats) -> Indices:
     return np.unique(np.nan_to_num(composition, nan=-1), axis=0, return_inverse=True)[1]
 
 
-def _samples(spectra: Spectra, spot: Indices) -> Indices:
+def _names_samples(spectra: Spectra, given: Indices) -> bool:
+    """A few names from the field say nothing of how the other shots belong together."""
+    own = given[~from_device(spectra)[given]]
+    return spectra.sample is not None and bool(
+        (spectra.sample[own if len(own) else given] != "").any()
+    )
+
+
+def _samples(spectra: Spectra, spot: Indices, samples_known: bool) -> Indices:
     if spectra.sample is None:
         return spot
     named = np.unique(spectra.sample, return_inverse=True)[1]
     unnamed = spectra.sample == ""
     sample: Indices = np.where(unnamed, len(spectra) + spot, named)
-    if spectra.composition is None or unnamed.all() or not unnamed.any():
+    if spectra.composition is None or not samples_known or not unnamed.any():
         return sample
     # Among named rows, an unnamed one joins the sample that has its composition.
     alike = by_certificate(spectra.composition)
