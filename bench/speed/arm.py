@@ -11,7 +11,7 @@ from pathlib import Path
 from bench.speed.race import Measure, Result
 from bench.speed.workload import CLASSIFYING, Workload
 from libsadapt import Bundle
-from libsadapt.client.protocol import LENGTHS
+from libsadapt.client.protocol import LENGTHS, VERSION
 from libsadapt.devices.arm import LOADER, arm_folder, arm_toolchain
 from libsadapt.devices.build import build_runtime
 
@@ -64,8 +64,10 @@ def _counts_by_reply(log: Iterable[bytes]) -> Iterator[Counts]:
 def _trace(work: Workload, bundle: Bundle, adapt: str, ops: list[str]) -> list[Counts]:
     data = {"axis": cycle([bundle.wavelength]), "answer": cycle(work.spectra)}
     with (work.folder / "arm-requests").open("wb") as requests:
-        for op in ("axis", *ops):
-            text = json.dumps({"op": op}).encode()
+        for op in ("hello", "axis", *ops):
+            text = json.dumps(
+                {"op": op} | ({"protocol": VERSION} if op == "hello" else {})
+            ).encode()
             payload = next(data[op]).tobytes() if op in data else b""
             requests.write(LENGTHS.pack(len(text), len(payload)) + text + payload)
     # The program as it was linked still has its symbols; it needs the loader under /lib.
@@ -77,12 +79,14 @@ def _trace(work: Workload, bundle: Bundle, adapt: str, ops: list[str]) -> list[C
     command += [build_runtime(arm_toolchain()), bundle.path, "--adapt", adapt]
     with (
         (work.folder / "arm-requests").open("rb") as recorded,
-        subprocess.Popen(
-            command, stdin=recorded, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE
-        ) as qemu,
+        (work.folder / "arm-replies").open("wb") as replies,
+        subprocess.Popen(command, stdin=recorded, stdout=replies, stderr=subprocess.PIPE) as qemu,
     ):
         assert qemu.stderr
-        return list(_counts_by_reply(qemu.stderr))[1:]
+        counts = list(_counts_by_reply(qemu.stderr))[2:]
+    if len(counts) != len(ops) or b'{"error":' in (work.folder / "arm-replies").read_bytes():
+        raise SystemExit("the runtime refused a request, so its instructions were not counted")
+    return counts
 
 
 def run(work: Workload) -> Result:

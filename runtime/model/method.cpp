@@ -4,7 +4,10 @@
 #include <executorch/extension/tensor/tensor.h>
 #include <executorch/extension/threadpool/threadpool_guard.h>
 
+#include <algorithm>
+
 #include "base/error.h"
+#include "model/xnnpack_calls.h"
 
 namespace libsadapt {
 namespace {
@@ -28,6 +31,8 @@ struct Method::Loaded {
   et::Method* method = nullptr;
   std::vector<TensorPtr> inputs;
   std::vector<size_t> output_sizes;
+  // The inputs and outputs of the last run.
+  std::vector<const float*> memory;
 
   Loaded(const std::string& program, const char* name)
       : subject(program + ": " + name), module(program, Module::LoadMode::Mmap) {}
@@ -89,7 +94,18 @@ void Method::run(std::initializer_list<const float*> inputs,
     const size_t bytes = loaded_->output_sizes[index] * sizeof(float);
     loaded_->check(method.set_output_data_ptr(output, bytes, index++), "place its output");
   }
-  loaded_->check(method.execute(), "run");
+  std::vector<const float*>& memory = loaded_->memory;
+  if (!memory.empty()) {
+    const bool same = std::equal(inputs.begin(), inputs.end(), memory.begin()) &&
+                      std::equal(outputs.begin(), outputs.end(), memory.begin() + inputs.size());
+    unchanged_since_last_run = same ? Unchanged::kShapesAndMemory : Unchanged::kShapes;
+  }
+  const et::Error error = method.execute();
+  unchanged_since_last_run = Unchanged::kNothing;
+  memory.clear();
+  loaded_->check(error, "run");
+  memory.insert(memory.end(), inputs);
+  memory.insert(memory.end(), outputs.begin(), outputs.end());
 }
 
 }  // namespace libsadapt
