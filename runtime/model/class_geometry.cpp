@@ -4,6 +4,7 @@
 #include <array>
 #include <cmath>
 
+#include "base/lanes.h"
 #include "base/random.h"
 #include "spectrum/algebra.h"
 
@@ -47,10 +48,15 @@ void move_towards(Row& row, const float* to, float share) {
 }
 
 float squared_distance(const float* a, const float* b) {
-  float sum = 0;
-#pragma omp simd reduction(+ : sum)
-  for (size_t i = 0; i < kFeatures; ++i) sum += (a[i] - b[i]) * (a[i] - b[i]);
-  return sum;
+  Lanes sum = {};
+  size_t i = 0;
+#pragma GCC unroll 32
+  for (; i + kLanes <= kFeatures; i += kLanes) {
+    const Lanes apart = load(a + i) - load(b + i);
+    sum += apart * apart;
+  }
+  for (; i < kFeatures; ++i) sum[0] += (a[i] - b[i]) * (a[i] - b[i]);
+  return sum_of(sum);
 }
 
 ClassGeometry::ClassGeometry(const Lltm& lltm, size_t classes)

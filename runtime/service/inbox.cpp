@@ -13,6 +13,8 @@ namespace {
 
 constexpr char kSuffix[] = ".libs";
 constexpr size_t kShotsInSlice = 64;
+// In place of the number of its shots that are done: the file need not be read again.
+constexpr int64_t kAllDone = INT32_MAX;
 constexpr time_t kWritingSeconds = 30;
 
 // Unlike `exists`, true of a link to nothing, which must be refused and not left waiting.
@@ -26,6 +28,19 @@ bool is_listed(const std::string& path) {
 Inbox::Inbox(Service& service) : service_(service), folder_(service.options.inbox) {
   make_folder(folder_ + "/.taken");
   recover();
+  service.store.before_commit = [this] { secure_taken(); };
+}
+
+Inbox::~Inbox() { service_.store.before_commit = nullptr; }
+
+void Inbox::secure_taken() {
+  if (!taken_ || taken_->secured) return;
+  // The move must outlast a power cut before any answer does. A journalling file system has just
+  // stored it with the spectra, so this costs little. On f2fs the checkpoint before a commit does.
+  if (!share_flash_cache(folder_, service_.store.folder)) sync_folder(taken_folder(taken_->id));
+  // A file that is answered in one go is never read again, and may never reach the flash.
+  if (taken_->file && done() < kAllDone) File::for_reading(taken_path()).sync();
+  taken_->secured = true;
 }
 
 std::string Inbox::taken_folder(int64_t id) const { return folder_ + "/.taken/" + numbered(id); }
@@ -111,12 +126,12 @@ bool Inbox::open_taken() {
     set_aside(database.get("inbox_refused"));
     return false;
   }
-  // The move must outlast a power cut before any answer does. A journalling file system stores it
-  // whole, with the making of this folder. On f2fs the checkpoint before a commit does.
-  if (!share_flash_cache(folder_, service_.store.folder)) sync_folder(taken_folder(taken_->id));
+  if (done() == kAllDone) {
+    release();
+    return false;
+  }
   try {
     taken_->file.emplace(taken_path(), last_axis_);
-    File::for_reading(taken_path()).sync();
     taken_->file->axis()->onto(service_.model.front_end());
   } catch (const std::exception& error) {
     refuse(error.what());
@@ -142,6 +157,7 @@ void Inbox::answer_some() {
     note_progress(row + 1);
     service_.take(std::move(shot), {per_spot, file.begins_spot(row + 1)});
   }
+  if (row == file.rows()) note_progress(kAllDone);
   service_.pipeline.commit();
   if (row == file.rows()) release();
 }

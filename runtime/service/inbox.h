@@ -17,6 +17,7 @@ struct Service;
 class Inbox {
  public:
   explicit Inbox(Service& service);
+  ~Inbox();
 
   // Logs a few more answers. False if nothing is ready. If it throws, nothing was lost, and
   // it can be called again once the pipeline has recovered.
@@ -33,11 +34,13 @@ class Inbox {
     int64_t id;
     std::string name;
     std::optional<ShotFile> file = {};
+    bool secured = false;
   };
 
   std::string taken_folder(int64_t id) const;
   std::string taken_path() const;
   void recover();
+  void secure_taken();
   bool take_next();
   bool still_being_written(const std::string& path) const;
   size_t done() const;

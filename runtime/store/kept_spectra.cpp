@@ -14,7 +14,7 @@ namespace {
 
 constexpr uint32_t kShotsFormat = 2, kIsAxis = 1, kSaturated = 2;
 constexpr uint32_t kLargestOrigin = 1 << 16;
-constexpr uint64_t kShotsFileBytes = 8 << 20;
+constexpr uint64_t kShotsFileBytes = 8 << 20, kWriteAheadBytes = 256 << 10;
 constexpr char kShotsSuffix[] = ".shots";
 
 // Then come the origin, and the counts or the wavelengths.
@@ -181,6 +181,12 @@ void KeptSpectra::append(const RecordedShot& shot, const std::string& model) {
   header.position = shot.shot.position;
   model.copy(header.model, kHashDigits);
   write(encode(header, shot.origin, shot.hash), shot.bytes());
+  // The flash works while the next shots are answered. A last part of a page would be written
+  // twice.
+  const uint64_t whole = size / kWriteAheadBytes * kWriteAheadBytes;
+  if (whole > size - header.total_bytes()) {
+    sync_file_range(open_->descriptor(), 0, whole, SYNC_FILE_RANGE_WRITE);
+  }
 }
 
 void KeptSpectra::sync() {

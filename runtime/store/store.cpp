@@ -36,6 +36,7 @@ void Store::recover_spectra() {
   // If the database was lost, the spectra are all that is left.
   kept.recover(std::nullopt);
   database.set("last_shot", kept.last());
+  if (before_commit && database.writing()) before_commit();
   database.commit();
 }
 

@@ -30,6 +30,8 @@ class Store {
 
   // If that, or any write before it, throws, call `roll_back`.
   void commit();
+  // For what else must be on storage first. It runs once the spectra are.
+  std::function<void()> before_commit;
   void roll_back();
   bool writing();
 
