@@ -39,12 +39,9 @@ def licences(libraries: Iterable[str]) -> bytes:
             "Copyright Arm Limited and/or its affiliates. Under the Apache License 2.0, below."
         ),
         **_in_the_program(),
-        "GNU C Library (glibc)": _of_debian(GLIBC, GLIBC_FILES),
-        "GCC's libstdc++ and libgcc": _of_debian(GCC, GCC_FILES),
+        **_of_gnu(GLIBC_FILES, GCC_FILES),
         "Apache License 2.0": _text(DEBIAN_TEXTS / "Apache-2.0"),
         "Mozilla Public License 2.0": _text(DEBIAN_TEXTS / "MPL-2.0"),
-        "GNU Lesser General Public License 2.1": _text(DEBIAN_TEXTS / "LGPL-2.1"),
-        "GNU General Public License 3": _text(DEBIAN_TEXTS / "GPL-3"),
     }
     return _joined(sections).encode()
 
@@ -52,6 +49,21 @@ def licences(libraries: Iterable[str]) -> bytes:
 def licences_of_program() -> str:
     """For the program alone: the licences of what is compiled into it."""
     return _joined({"ExecuTorch": _of_wheel("executorch"), **_in_the_program()})
+
+
+def licences_of_arm_folder() -> str:
+    """For the ARM program with GNU's libraries, as a wheel has them."""
+    gnu = _of_gnu(("the loader", "libc", "libm", "libdl", "libpthread"), ("libstdc++", "libgcc_s"))
+    return f"{licences_of_program()}\n\n{_joined(gnu)}"
+
+
+def _of_gnu(glibc: tuple[str, ...], gcc: tuple[str, ...]) -> dict[str, str]:
+    return {
+        "GNU C Library (glibc)": _of_debian(GLIBC, glibc),
+        "GCC's libstdc++ and libgcc": _of_debian(GCC, gcc),
+        "GNU Lesser General Public License 2.1": _text(DEBIAN_TEXTS / "LGPL-2.1"),
+        "GNU General Public License 3": _text(DEBIAN_TEXTS / "GPL-3"),
+    }
 
 
 def _in_the_program() -> dict[str, str]:
@@ -95,9 +107,9 @@ def _of_debian(package: str, files: tuple[str, ...]) -> str:
     query = (find_tool("dpkg-query", "dpkg"), "--show", "--showformat")
     origin = run_tool(*query, "${Version}, built from ${Built-Using}", package).decode()
     return (
-        f"In this app as {', '.join(files)}: renamed, otherwise unchanged, and linked dynamically. "
+        f"Here as {', '.join(files)}: unchanged but for their names, and linked dynamically. "
         f"They are from Debian's {package} {origin}, and Debian publishes those sources. "
-        "`libsadapt app` builds the app again with the cross compiler's own libraries.\n\n"
+        "A build from libsadapt's sources takes the cross compiler's own libraries.\n\n"
         + _text(Path("/usr/share/doc", package, "copyright"))
     )
 

@@ -21,7 +21,7 @@ from libsadapt.deployment.run_script import (
 )
 from libsadapt.deployment.settings import DeploymentSettings
 from libsadapt.deployment.status import Takeover
-from libsadapt.devices.arm import arm_folder
+from libsadapt.devices.prebuilt import arm_runtime
 from libsadapt.devices.install import FOLDER_NAME, Release, Transfer, exclusive, install, prune
 from libsadapt.devices.selection import open_shell
 from libsadapt.devices.shell import PART_PREFIX, LocalShell, Shell, words
@@ -110,7 +110,7 @@ def _to_folder(bundle: Bundle, out: Path, chosen: Choice) -> Deployed:
     if out.exists() and not (out.is_dir() and all(map(_is_ours, out.iterdir()))):
         raise InputError(f"{out}: holds something other than a deployment; choose another --out")
     shell, folder = LocalShell(), PurePosixPath(out.resolve())
-    release = Release.of(bundle, arm_folder())
+    release = Release.of(bundle, arm_runtime())
     with exclusive(shell.name, folder):
         settings = chosen(installed(shell, folder))
         sent = install(shell, folder, release)

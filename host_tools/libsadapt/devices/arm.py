@@ -30,11 +30,16 @@ def arm_toolchain() -> Toolchain:
     return Toolchain(
         compiler=COMPILER,
         package=COMPILER_PACKAGE,
-        executorch=cached(f"executorch-{version('executorch')}-aarch64", _fetch_executorch),
+        executorch=arm_executorch(),
         flags=("-O2", "-march=armv8-a", "-Wno-psabi"),
         library_path="$ORIGIN",
         sqlite=cached(f"sqlite-{SQLITE_SUITE}-aarch64", _fetch_sqlite),
     )
+
+
+def arm_executorch() -> Path:
+    """The `include` and `lib` of the aarch64 `executorch` wheel, fetched on first use."""
+    return cached(f"executorch-{version('executorch')}-aarch64", _fetch_executorch)
 
 
 def arm_folder() -> Path:

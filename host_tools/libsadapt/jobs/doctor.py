@@ -14,7 +14,7 @@ from pathlib import Path
 
 from libsadapt.devices import facts
 from libsadapt.devices.adb.usb import attached
-from libsadapt.devices.arm import arm_folder
+from libsadapt.devices.prebuilt import arm_runtime
 from libsadapt.devices.emulator.sharing import keep_emulator, kept_port
 from libsadapt.devices.install import exclusive
 from libsadapt.devices.prebuilt import local_runtime
@@ -157,8 +157,8 @@ def _local_toolchain() -> str:
 
 
 def _arm_toolchain() -> str:
-    size = sum(file.stat().st_size for file in arm_folder().iterdir())
-    return f"the ARM runtime is built, {size / 1e6:.1f} MB in {arm_folder()}"
+    size = sum(file.stat().st_size for file in arm_runtime().iterdir())
+    return f"the ARM runtime is built, {size / 1e6:.1f} MB in {arm_runtime()}"
 
 
 def _free_space(shell: Shell) -> str:

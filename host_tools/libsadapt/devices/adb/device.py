@@ -7,7 +7,7 @@ from pathlib import Path, PurePosixPath
 from libsadapt.bundle import Bundle
 from libsadapt.devices.adb.connection import Connection
 from libsadapt.devices.adb.process import AdbProcess
-from libsadapt.devices.arm import arm_folder
+from libsadapt.devices.prebuilt import arm_runtime
 from libsadapt.devices.device import Process
 from libsadapt.devices.install import Release, exclusive, install, installed, prune
 from libsadapt.devices.shell import Shell, words
@@ -43,7 +43,7 @@ class AdbDevice(Shell):
 
     def runtime_folder(self) -> Path:
         self.check_machine()
-        return arm_folder()
+        return arm_runtime()
 
     @contextmanager
     def evaluation(self, bundle: Path, options: Sequence[str]) -> Iterator[Process]:
