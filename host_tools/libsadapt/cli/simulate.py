@@ -24,6 +24,10 @@ class Fault(StrEnum):
     MISFIRES = "misfires"
 
 
+LAYOUTS = (
+    "A laboratory's text files and workbooks, with a quarter as many field samples as standards; "
+    "EMSLIBS's training and test files; or ChemCam's calibration folders."
+)
 COURSES = (
     "The drift's course: full by halfway, full after a fifth, or up and down again. With none of "
     "the sizes below, all but --dark and --fractionation drift."
@@ -42,8 +46,8 @@ def _in(panel: str, text: str) -> Any:
 def simulate(
     out: Annotated[Path, typer.Option(help="The .npz to write; a new folder for other layouts.")],
     layout: Annotated[
-        Literal["npz", "emslibs", "chemcam"],
-        typer.Option(help="EMSLIBS's training and test files, or ChemCam's calibration folders."),
+        Literal["npz", "folders", "emslibs", "chemcam"],
+        typer.Option(help=LAYOUTS),
     ] = "npz",
     axis: Annotated[
         str | None,
@@ -104,21 +108,29 @@ def simulate(
             raise InputError(f"{out}: may hold measured spectra; pass --overwrite to replace it")
         write_npz(made, out)
     else:
-        from libsadapt.simulation.layouts import write_chemcam_calibration, write_emslibs
+        from libsadapt.simulation import layouts
 
+        training = simulation.simulate(place, simulation.Survey(spectra, shots, seed))
+        later = replace(survey, seed=seed + 1)
         if layout == "chemcam":
-            write_chemcam_calibration(made, out)
+            layouts.write_chemcam_calibration(made, out)
+        elif layout == "emslibs":
+            layouts.write_emslibs(training, simulation.simulate(place, later, change, faults), out)
         else:
-            training = simulation.simulate(place, simulation.Survey(spectra, shots, seed))
-            test = simulation.simulate(place, replace(survey, seed=seed + 1), change, faults)
-            write_emslibs(training, test, out)
+            later = replace(later, spectra=max(spectra // shots // 4, 1) * shots)
+            layouts.write_folders(training, simulation.simulate(place, later, change, faults), out)
     print(f"{out}: {len(made):,} simulated spectra of {len(made.wavelength):,} channels")
 
 
 def _axis(text: str) -> Doubles:
     from libsadapt.simulation import chemcam_axis, emslibs_axis, even_axis
 
-    named = {"npz": even_axis, "emslibs": emslibs_axis, "chemcam": chemcam_axis}
+    named = {
+        "npz": even_axis,
+        "folders": even_axis,
+        "emslibs": emslibs_axis,
+        "chemcam": chemcam_axis,
+    }
     if text in named:
         return named[text]()
     if span := re.fullmatch(r"(\d+\.?\d*)[:-](\d+\.?\d*):(\d+)", text):

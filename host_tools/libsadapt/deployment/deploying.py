@@ -21,8 +21,8 @@ from libsadapt.deployment.run_script import (
 )
 from libsadapt.deployment.settings import DeploymentSettings
 from libsadapt.deployment.status import Takeover
-from libsadapt.devices.prebuilt import arm_runtime
 from libsadapt.devices.install import FOLDER_NAME, Release, Transfer, exclusive, install, prune
+from libsadapt.devices.prebuilt import arm_runtime
 from libsadapt.devices.selection import open_shell
 from libsadapt.devices.shell import PART_PREFIX, LocalShell, Shell, words
 from libsadapt.errors import InputError

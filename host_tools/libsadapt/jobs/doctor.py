@@ -14,10 +14,9 @@ from pathlib import Path
 
 from libsadapt.devices import facts
 from libsadapt.devices.adb.usb import attached
-from libsadapt.devices.prebuilt import arm_runtime
 from libsadapt.devices.emulator.sharing import keep_emulator, kept_port
 from libsadapt.devices.install import exclusive
-from libsadapt.devices.prebuilt import local_runtime
+from libsadapt.devices.prebuilt import arm_runtime, local_runtime
 from libsadapt.devices.selection import open_shell
 from libsadapt.devices.shell import Shell, words
 from libsadapt.errors import DeviceError, InputError, LibsadaptError

@@ -1,4 +1,4 @@
-"""Simulated spectra in the file layouts of two public data sets, to stand in for them."""
+"""Simulated spectra in a laboratory's folders, or in the layouts of two public data sets."""
 
 import csv
 from contextlib import AbstractContextManager
@@ -7,6 +7,7 @@ from pathlib import Path
 
 import h5py
 import numpy as np
+from openpyxl import Workbook
 
 from libsadapt.arrays import Indices, Names
 from libsadapt.errors import InputError
@@ -15,10 +16,47 @@ from libsadapt.spectra import Spectra
 from libsadapt.staging import staged_folder
 
 STRIP_SHOTS = 500
+STANDARD_SPOTS = 2
 CHEMCAM_SPOTS = 5
 CHEMCAM_TABLE = "ccam_calibration_compositions.csv"
 # The files are named by time. These times are made up.
 CHEMCAM_START = datetime(2000, 1, 1)
+
+
+def write_folders(standards: Spectra, field: Spectra, folder: str | Path) -> None:
+    """Write `standards/S01/spot1.csv` and `field/F01.csv`, with a workbook for each.
+
+    `standards.xlsx` has the certificates, and `field.xlsx` what the field samples really are.
+    """
+    with (
+        _new_folder(Path(folder)) as staged,
+        progress("Writing spectra", len(standards) + len(field)) as advance,
+    ):
+        for kind, spectra in (("standards", standards), ("field", field)):
+            label = _needed(spectra, spectra.label, "labels")
+            contents = spectra.contents(spectra.oxides).astype(float).round(2)
+            workbook = Workbook(write_only=True)
+            sheet = workbook.create_sheet("simulated")
+            sheet.append(["Sample", "Rock type", *spectra.oxides])
+            for number, rows in enumerate(_rows_by_sample(spectra).values(), 1):
+                name = f"{kind[0].upper()}{number:02}"
+                sheet.append([name, str(label[rows[0]]), *contents[rows[0]].tolist()])
+                spots = np.array_split(rows, min(STANDARD_SPOTS, len(rows)))
+                files = {f"{name}/spot{k}": spot for k, spot in enumerate(spots, 1)}
+                for stem, spot in (files if spectra is standards else {name: rows}).items():
+                    (path := staged / kind / f"{stem}.csv").parent.mkdir(
+                        parents=True, exist_ok=True
+                    )
+                    _write_shots(spectra.take(spot), path)
+                advance(len(rows))
+            workbook.save(staged / f"{kind}.xlsx")
+
+
+def _write_shots(spot: Spectra, path: Path) -> None:
+    names = ["Wavelength (nm)", *(f"Shot {k + 1}" for k in range(len(spot)))]
+    header = f"# SIMULATED = {spot.simulated:d}\n{','.join(names)}"
+    columns = np.vstack([spot.wavelength, spot.rows()]).T
+    np.savetxt(path, columns, ["%.4f"] + ["%.1f"] * len(spot), ",", header=header, comments="")
 
 
 def write_emslibs(training: Spectra, test: Spectra | None, folder: str | Path) -> None:

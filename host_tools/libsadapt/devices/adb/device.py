@@ -7,9 +7,9 @@ from pathlib import Path, PurePosixPath
 from libsadapt.bundle import Bundle
 from libsadapt.devices.adb.connection import Connection
 from libsadapt.devices.adb.process import AdbProcess
-from libsadapt.devices.prebuilt import arm_runtime
 from libsadapt.devices.device import Process
 from libsadapt.devices.install import Release, exclusive, install, installed, prune
+from libsadapt.devices.prebuilt import arm_runtime
 from libsadapt.devices.shell import Shell, words
 from libsadapt.errors import DeviceError
 
