@@ -1,6 +1,7 @@
 #include "service/standards.h"
 
 #include <algorithm>
+#include <set>
 
 #include "adaptation/standards/entries.h"
 #include "base/error.h"
@@ -40,8 +41,14 @@ Standard Standards::from(const Json& listed) {
   const Floats certificate = certificate_of(listed);
   const std::optional<size_t> row = library().find(name);
   Standard standard = row ? library().standard(*row) : Standard{name, "", certificate};
+  // "Pb 1.5" and "Pb 15" may both be there, so another spelling counts only for want of better.
+  std::set<std::string> alike;
+  for_each_kept([&](const Fact&, size_t, const Json& kept) {
+    if (letters_of(text(kept, "name")) == letters_of(name)) alike.insert(text(kept, "name"));
+  });
+  const std::string own = alike.size() == 1 && is_blank(certificate) ? *alike.begin() : name;
   for_each_kept([&](const Fact& check, size_t place, const Json& kept) {
-    if (standard.known() || letters_of(text(kept, "name")) != letters_of(name)) return;
+    if (row || text(kept, "name") != own) return;
     const Floats spectra = store_.facts.features_of(check), had = certificate_of(kept);
     const size_t bins = model_.reference().bins();
     require(spectra.size() >= (place + 1) * bins, "its spectrum is damaged on storage");
@@ -53,6 +60,9 @@ Standard Standards::from(const Json& listed) {
                 had,
                 size_t(integer(kept, "shots", 1, INT32_MAX))};
   });
+  for (const Fact& fact : store_.facts.standardizations()) {
+    standard.assays_in_force |= fact.kind == "assay";
+  }
   if (!is_blank(certificate)) standard.certificate = certificate;
   const std::vector<std::string>& classes = learnt_.active().classes;
   if (std::count(classes.begin(), classes.end(), label)) standard.label = label;
@@ -88,13 +98,18 @@ Standards::Read Standards::read(int64_t fact, const Json& listed, bool to_standa
 }
 
 size_t Standards::tried() {
-  size_t most = 0;
-  store_.log.for_each({"check", "standardization"}, {0, INT64_MAX, true}, [&](const Json& entry) {
-    const std::string code = entry.value("code", "");
-    if (code == "accepted" || code == "no-better" || code == "not-needed") {
-      most = std::max({most, size_t(1), entry.value("known", size_t(0))});
+  size_t most = 0, newer = 0;
+  const std::vector<std::string> kinds{"check", "standardization", "rollback"};
+  store_.log.for_each(kinds, {0, INT64_MAX, true}, [&](const Json& entry) {
+    // A rollback or an undo has none.
+    const std::string code = entry.value("code", "passed");
+    if (code == "passed" || entry.value("model", "") != model_.bundle().id()) return false;
+    if (entry["kind"] == "check") {
+      most = newer;
+    } else if (code != "few-shots" && code != "wrong-certificate") {
+      newer = std::max({newer, size_t(1), entry.value("known", size_t(0))});
     }
-    return code != "passed" && entry.value("model", "") == model_.bundle().id();
+    return true;
   });
   return most;
 }
@@ -111,19 +126,25 @@ Json Standards::check(const Json& listed, const std::vector<Tolerance>& toleranc
   const Json entry = learnt_.log("check", check_entry_of(all, tolerances, tried()));
   Json kept = Json::array();
   Floats spectra;
-  for (size_t s = 0; s < all.standards.size() && flag(entry, "passed"); ++s) {
+  // A failure just before, or contents that need correcting, may mean that it is not at home.
+  const Generation& now = learnt_.generation();
+  const bool at_home = flag(entry, "passed") && !store_.facts.check_failed() &&
+                       now.standardization.contents.none() && now.content_drift.weights.empty();
+  const auto as_json = [&](const Floats& each) {
+    return certificate_as_json(model_.oxides(), each);
+  };
+  for (size_t s = 0; at_home && s < all.standards.size(); ++s) {
     Standard& standard = all.standards[s];
-    if (standard.known() || !flag(entry["standards"][s], "confirmed")) continue;
+    const bool kept_already =
+        standard.known() && as_json(standard.certificate) == as_json(standard.trained_certificate);
+    if (kept_already || library().find(standard.name)) continue;
+    if (!flag(entry["standards"][s], "confirmed")) continue;
     learnt_.active().corrector.bring_home(standard.mean(), {}, standard.trained);
-    standard.trained_certificate = standard.certificate;
-    standard.trained_shots = all.readings[s].shots();
-    // If it reads right only because its contents are corrected, the instrument is not at home.
-    if (!flag(check_entry_of({{standard}, {all.readings[s]}}, {}, 0), "passed")) continue;
     spectra.insert(spectra.end(), standard.trained.begin(), standard.trained.end());
     kept.push_back({{"name", standard.name},
                     {"label", standard.label},
-                    {"certificate", certificate_as_json(model_.oxides(), standard.certificate)},
-                    {"shots", standard.trained_shots}});
+                    {"certificate", as_json(standard.certificate)},
+                    {"shots", all.readings[s].shots()}});
   }
   store_.facts.add({entry["id"], "check", flag(entry, "passed") ? "passed" : "failed",
                     kept.empty() ? "{}" : to_text({{"binning", binning()}, {"standards", kept}}),

@@ -36,7 +36,7 @@ Floats floats_in(std::string_view bytes) {
 std::vector<Fact> Facts::in_force(const char* kind, const char* condition) const {
   std::vector<Fact> facts;
   const std::string select =
-      kSelectFacts + "kind = ? AND NOT retracted AND NOT set_aside " + condition + " ORDER BY id";
+      kSelectFacts + "kind = ? AND NOT retracted AND " + condition + " ORDER BY id";
   for (auto row = database_.query(select, kind); row.next();) facts.push_back(fact_in(row));
   return facts;
 }
@@ -112,6 +112,10 @@ void Facts::return_checks_to(const Shares& known, int64_t corrected_by) {
 }
 
 void Facts::set_aside_corrected_passes() {
+  // The spectra that they kept were brought home, and so suit any model.
+  database_.write(
+      "UPDATE facts SET detail = json_set(detail, '$.carried', 1)"
+      " WHERE kind = 'check' AND detail != '{}' AND NOT set_aside");
   database_.write(
       "UPDATE facts SET set_aside = 1 WHERE kind = 'check' AND name = 'passed' AND basis");
 }

@@ -90,7 +90,9 @@ class Facts {
   void with_spectrum(const FactShot& shot, const std::function<void(const RecordedShot&)>& visit);
 
   // The checks that count and that kept a standard's spectrum, oldest first.
-  std::vector<Fact> checks_with_spectra() const { return in_force("check", "AND detail != '{}'"); }
+  std::vector<Fact> checks_with_spectra() const {
+    return in_force("check", "detail != '{}' AND (NOT set_aside OR detail ->> 'carried')");
+  }
 
   // The features of a label that has no spectra, or the mean spectra that a check kept.
   Floats features_of(const Fact& fact) const;
@@ -104,7 +106,7 @@ class Facts {
   void drop_unused_spectra();
 
  private:
-  std::vector<Fact> in_force(const char* kind, const char* condition = "") const;
+  std::vector<Fact> in_force(const char* kind, const char* condition = "NOT set_aside") const;
 
   Database& database_;
   std::vector<Fact> labels_, standardizations_;

@@ -83,12 +83,15 @@ def test_known_standards_pass_as_themselves_and_not_as_one_another(session, site
 
 def test_measured_alloys_pass_as_themselves_and_not_as_one_another(chemicam_model):
     _, later, label, place = alloys()
-    shots = {name: later.take((place < 20) & (label == name)) for name in np.unique(label)}
+    right, wrong = [], Counter()
     with local_session(chemicam_model, "--adapt", "none") as session:
-        right = [check(session, [bare(shots[name])], name) for name in shots]
-        wrong = swaps(session, shots)
-    assert sum(entry["passed"] for entry in right) >= 9
-    assert wrong["passed"] <= 0.04 * wrong.total()
+        for run in range(3):
+            shots = {n: later.take((place // 20 == run) & (label == n)) for n in np.unique(label)}
+            right += [check(session, [bare(shots[name])], name) for name in shots]
+            wrong += swaps(session, shots)
+    # 31 of 33 pass. One check is three points, and a processor may round one over its limit.
+    assert sum(entry["passed"] for entry in right) >= 28
+    assert wrong["passed"] <= 0.02 * wrong.total()
     analytes = [each for entry in right for each in entry["standards"][0]["analytes"]]
     assert np.median([each["tolerance"] for each in analytes if each["name"] == "Zn"]) < 10
 
@@ -118,6 +121,33 @@ def test_an_own_standard_that_passed_at_home_corrects_the_instrument_later(model
         assert failed["advice"].endswith("standardize.")
         assert standardize(session, moved)["instrument"]
         assert check(session, moved)["passed"]
+
+
+def test_own_standards_with_like_names_stay_apart(stored, site):
+    pair = [
+        replace(each, sample=np.full(len(each), name))
+        for each, name in zip(standards(site, 2, known=False), ("Pb 1.5", "Pb 15"), strict=True)
+    ]
+    assert check(stored, pair)["passed"]
+    for each in pair:
+        [checked] = check(stored, [bare(each)], str(each.sample[0]))["standards"]
+        assert (checked["known"], checked["passed"]) == (True, True)
+        assert checked["analytes"][0]["certified"] == pytest.approx(each.composition[0, 0], 1e-4)
+
+
+def test_no_spectrum_is_kept_just_after_a_failure(stored, site):
+    [own] = standards(site, 1, known=False)
+    assert not check(stored, [stranger(site)])["passed"]
+    known = [check(stored, [own])["standards"][0]["known"] for _ in range(3)]
+    assert known == [False, False, True]
+
+
+def test_a_standardization_that_was_taken_back_counts_as_untried(stored, site):
+    three = standards(site, 3, OTHER_UNIT)
+    assert not check(stored, three)["passed"]
+    assert standardize(stored, three)["accepted"]
+    stored.request("rollback", generation=0)
+    assert check(stored, three)["advice"].endswith("standardize.")
 
 
 def test_advice_does_not_go_in_a_circle(stored, site):

@@ -27,9 +27,10 @@ class Checking {
            const Answer& now, const Answer* home)
       : library_(library), standard_(standard), reading_(reading), now_(now), home_(home) {}
 
-  // `reaches` is how many half intervals a steady instrument stays within, and `widening` the
-  // factor by which a standardization has widened them.
-  Comparison compare(size_t k, float reaches, float widening, Tolerance given) const {
+  // `reaches` is how many half intervals a steady instrument stays within.
+  Comparison compare(size_t k, float reaches, const Standardization& standardization,
+                     Tolerance given) const {
+    const float widening = standardization.widening;
     const float deviations = library_.deviations_in_reach();
     float reach = reading_.reach.mean()[k];
     if (std::isnan(reach)) reach = deviations * library_.rmse(k);
@@ -53,8 +54,13 @@ class Checking {
     if (!std::isnan(users)) {
       each.tolerance = users;
     } else if (same) {
+      // With assays in force, an analyte's correction may be theirs or a standardization's.
+      const float now = now_.oxides[k], home = home_->oxides[k];
+      const float mended =
+          standard_.assays_in_force ? standardization.contents.corrected(k, home) : home;
       // A mean spectrum, having less noise, reads a little differently from its shots.
-      each.expected = each.found - now_.oxides[k] + home_->oxides[k];
+      each.expected =
+          each.found - now + (std::abs(now - mended) < std::abs(now - home) ? mended : home);
       each.tolerance = reaches * deviations * deviation;
     }
     each.detectable = each.tolerance + kSeldomShort * deviation;
@@ -142,7 +148,7 @@ std::vector<CheckedStandard> check_standards(Model& model, const StandardLibrary
     for (float content : standard.certificate) comparisons += !std::isnan(content);
   }
   const float reaches = library.reaches_for(kFalseAlarm / std::max<size_t>(comparisons, 1));
-  const float widening = active.generation.standardization.widening;
+  const Standardization& standardization = active.generation.standardization;
   const ActiveGeneration as_trained = model.activate(model.initial_generation());
   std::vector<CheckedStandard> results(standards.size(), {CheckCode::kFewShots, "", {}});
   Answer now, home;
@@ -156,7 +162,7 @@ std::vector<CheckedStandard> check_standards(Model& model, const StandardLibrary
     for (size_t k = 0; k < standard.certificate.size(); ++k) {
       if (std::isnan(standard.certificate[k])) continue;
       const Tolerance given = tolerances.empty() ? Tolerance{} : tolerances[k];
-      results[s].analytes.push_back(checking.compare(k, reaches, widening, given));
+      results[s].analytes.push_back(checking.compare(k, reaches, standardization, given));
     }
     if (now.label >= 0) results[s].label = active.classes[now.label];
     results[s].code = checking.judge(results[s]);

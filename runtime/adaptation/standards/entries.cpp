@@ -52,8 +52,9 @@ std::string remedy(const StandardLibrary& library, const Standard& standard,
     return "Make sure that it is the right standard, clean the window, and check a fresh spot. If "
            "that fails too, " +
            standard.name +
-           " cannot correct the instrument, since it has never passed a check. Check a standard "
-           "that has. If that fails as well, " +
+           " cannot correct the instrument, since no spectrum of it was kept from before. Check a "
+           "standard "
+           "that is known. If that fails as well, " +
            either + ".";
   }
   const std::string failed = "Standardizing has not mended this. ";
@@ -62,7 +63,8 @@ std::string remedy(const StandardLibrary& library, const Standard& standard,
            "The change is within the model's own error, and may be the standard's surface: renew "
            "that, or give the check your method's tolerance.";
   }
-  return failed + "Have the instrument serviced, or " + (tried < kEnough ? either : train) + ".";
+  return failed + "If it is the right standard, have the instrument serviced, or " +
+         (tried < kEnough ? either : train) + ".";
 }
 
 std::string fault_of(const std::vector<std::string>& analytes, const Standard& standard,

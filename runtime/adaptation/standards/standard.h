@@ -34,6 +34,8 @@ struct Standard {
   size_t trained_shots = 0;
   // Each content's variance from spot to spot. Empty or NaN unless training saw several.
   Floats spot_variance = {};
+  // Assays correct what the model had wrong at home too, so they move what it should read.
+  bool assays_in_force = false;
 
   size_t shots = 0;  // good or not, but without those that clear dust
   // Its first good shots as recorded, if it is to standardize.

@@ -89,7 +89,8 @@ Json StandardRequests::list() {
     add(library.name(row), library.label(row), library.certificate(row), true);
   }
   service_.standards.for_each_kept([&](const Fact&, size_t, const Json& kept) {
-    const Standard standard = service_.standards.from(kept);
+    const Standard standard =
+        service_.standards.from({{"name", kept["name"]}, {"label", ""}, {"certificate", {}}});
     add(standard.name, standard.label, standard.certificate, true);
   });
   // Then those whose certificates the newest checks bore out.
@@ -124,9 +125,9 @@ size_t StandardRequests::place_of(const Json& request, Json& standards, bool che
   const std::vector<std::string>& analytes = model_.oxides();
   std::string name = text(request, "standard");
   require(!name.empty() && name.size() <= kLongestName, "a standard's name has 1 to 256 bytes");
-  name = service_.standards.from({{"name", name}, {"label", ""}, {"certificate", {}}}).name;
   Json contents = request.value("certificate", Json::object());
   const Floats given = certificate_from(analytes, contents);
+  name = service_.standards.from({{"name", name}, {"label", ""}, {"certificate", contents}}).name;
   for (size_t place = 0; place < standards.size(); ++place) {
     if (standards[place]["name"] != name) continue;
     const Floats earlier = service_.standards.from(standards[place]).certificate;
