@@ -77,7 +77,12 @@ def survey(
     recordings = join_bands(recordings) if options.join else recordings
     if options.wavelengths:
         given_axis = read_axis(Path(options.wavelengths))
-        recordings = [with_axis(recording, given_axis, options) for recording in recordings]
+        # Beside files that have no axis, those that have one keep it.
+        lacking = {recording for recording in recordings if recording.unit == "pixels"}
+        recordings = [
+            with_axis(each, given_axis, options) if each in lacking or not lacking else each
+            for each in recordings
+        ]
     recordings = annotate(recordings, options)
     if options.spot != "auto":
         recordings = _number_shots(recordings, options.spot)
