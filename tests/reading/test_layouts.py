@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
 from libsadapt.errors import InputError
-from libsadapt.reading import ReadOptions, read, survey
+from libsadapt.reading import ReadOptions, read, read_each, survey
 from tests.reading import files
 from tests.reading.files import lines, save
 
@@ -391,3 +391,14 @@ def test_a_simulation_with_its_columns_reversed_or_its_first_wavelength_spoilt(t
     rows[1][0] = "#VALUE!"
     with pytest.raises(InputError, match="line 2 has '#VALUE!' where its wavelength should be"):
         read(save(tmp_path / "a.csv", lines(rows)))
+
+
+def test_beside_pixel_numbers_a_file_keeps_its_own_wavelengths(tmp_path):
+    given, own = np.linspace(200, 900, 64), np.linspace(240, 850, 80)
+    np.savetxt(tmp_path / "axis.txt", given)
+    np.savetxt(tmp_path / "pixels.txt", np.c_[np.arange(64), np.sin(given) + 2])
+    np.savetxt(tmp_path / "own.txt", np.c_[own, np.sin(own) + 2])
+    options = ReadOptions(wavelengths=tmp_path / "axis.txt")
+    first, second = read_each(tmp_path / "pixels.txt", tmp_path / "own.txt", options=options)
+    assert first.wavelength == pytest.approx(given)
+    assert second.wavelength == pytest.approx(own)

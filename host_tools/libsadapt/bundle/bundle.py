@@ -18,7 +18,7 @@ from libsadapt.spectra import Preparation
 FORMAT = 3
 MANIFEST = "manifest.json"
 MANIFEST_HASH = "manifest.xxh64"
-ARRAY_TYPES = {".f32": "<f4", ".f64": "<f8", ".i32": "<i4", ".i16": "<i2"}
+ARRAY_TYPES = {".f32": "<f4", ".f64": "<f8", ".i64": "<i8", ".i32": "<i4", ".i16": "<i2"}
 
 
 def _hash_of(path: Path) -> str:

@@ -14,7 +14,7 @@ class Part:
     Args:
         settings: JSON values, kept under the part's name in the manifest.
         files: programs as bytes, and arrays, which are stored raw as their suffix says:
-            `.f32`, `.f64`, `.i32` or `.i16`, little-endian and row by row.
+            `.f32`, `.f64`, `.i64`, `.i32` or `.i16`, little-endian and row by row.
     """
 
     settings: Mapping[str, Any]

@@ -13,11 +13,9 @@ from libsadapt.progress import progress
 from libsadapt.spectra import Spectra
 
 
-def answer(
-    bundle: Bundle, sets: Sequence[Spectra], per_spot: bool | None, features: bool = False
-) -> tuple[Reply, Indices]:
+def answer(bundle: Bundle, sets: Sequence[Spectra], per_spot: bool | None) -> tuple[Reply, Indices]:
     """The reply, and the first row of each answer, counted through all the sets."""
-    feed = Feed(bundle, sets, per_spot, compare=features)
+    feed = Feed(bundle, sets, per_spot)
     with (
         open_device("local") as device,
         device.evaluation(bundle.path, ["--adapt", "none"]) as process,

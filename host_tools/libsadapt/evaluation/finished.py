@@ -4,12 +4,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
-from scipy.spatial import KDTree
 
-from libsadapt.arrays import Flags, Floats, Indices, Names
+from libsadapt.arrays import Flags, Indices, Names
 from libsadapt.bundle import Bundle
 from libsadapt.client.answers import Answers
-from libsadapt.client.feed import FEATURES
 from libsadapt.errors import InputError
 from libsadapt.evaluation.answering import answer
 from libsadapt.evaluation.class_scores import Naming
@@ -20,13 +18,9 @@ from libsadapt.evaluation.stream.truth import spelled_as
 from libsadapt.reading.recording import listed
 from libsadapt.spectra import Spectra
 from libsadapt.spectra.analytes import all_analytes
+from libsadapt.spectra.fingerprints import FINGERPRINTS, fingerprints
 from libsadapt.spectra.merging import stacked
 from libsadapt.training.training_set import by_certificate
-
-# A spectrum is one of LLTM's if its features lie this near, in units of the usual gap in LLTM.
-# The runtime's 16 bits move them less, and another shot of the same sample far more.
-SAME_SPECTRUM = 0.02
-GAUGED_ROWS = 100
 
 
 def score_finished(
@@ -49,13 +43,13 @@ def score_finished(
         )
 
     sample = sample_names(facts, np.arange(len(facts)), _samples(facts))
+    marks = np.concatenate([fingerprints(block) for each in sets for _, block in each.blocks()])
     answers, seen = {}, {}
     for name, bundle in bundles.items():
-        reply, row = answer(bundle, sets, per_spot, features=not per_spot)
+        reply, row = answer(bundle, sets, per_spot)
         answers[name] = reply.answers
-        if bundle.classes:
-            shots = answer(bundle, sets, False, features=True)[0] if per_spot else reply
-            seen[name] = np.unique(sample[_in_lltm(bundle, shots.features) & scorable])
+        if "training" in bundle.manifest:
+            seen[name] = np.unique(sample[np.isin(marks, bundle.array(FINGERPRINTS))])
     bad = np.all([misfired(each) for each in answers.values()], axis=0)
     wanted = scorable[row] | ((label[row] != "") & bool(classes))
     if not (scorable[row] & ~bad).any():
@@ -69,9 +63,12 @@ def score_finished(
     notes += [] if samples_known or oxides else [UNNAMED]
 
     row = row[kept]
-    if drifted := drift_notes(facts, row):
-        # Training undoes their drift, so LLTM does not hold them as they are answered.
-        notes.append(f"{drifted[0]} Nor can they be recognised if a model was trained on them.")
+    notes += drift_notes(facts, row)
+    notes += [
+        f"{name} is too old to recognise its training spectra, so make sure that these are none."
+        for name in bundles
+        if name not in seen
+    ]
     trained = np.isin(label[row], classes)
     levels = {b.manifest["composition"]["level"] for b in bundles.values() if b.oxides}
     return Evaluation(
@@ -126,17 +123,6 @@ def _samples(facts: Spectra) -> Indices:
         named = -1 - np.unique(facts.sample, return_inverse=True)[1]
         sample = np.where(facts.sample == "", sample, named)
     return sample
-
-
-def _in_lltm(bundle: Bundle, features: Floats) -> Flags:
-    """Which spectra, given by their features, are among those that the model was trained on."""
-    lltm = np.unique(bundle.array("lltm_features.f32").reshape(-1, FEATURES), axis=0)
-    tree = KDTree(lltm)
-    gap = np.median(tree.query(lltm[:: -(-len(lltm) // GAUGED_ROWS)], k=[2])[0])
-    found: Flags = np.isfinite(features.sum(axis=1))
-    distance = tree.query(features[found], distance_upper_bound=SAME_SPECTRUM * gap)[0]
-    found[found] = np.isfinite(distance)
-    return found
 
 
 def _unseen(

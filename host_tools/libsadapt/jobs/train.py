@@ -9,12 +9,14 @@ from typing import Literal
 import numpy as np
 
 from libsadapt.bundle import Bundle
+from libsadapt.bundle.part import Part
 from libsadapt.bundle.writing import check_destination, write_bundle
 from libsadapt.client.table import ANALYTE_ENDS, FIRST_COLUMNS, LAST_COLUMNS
 from libsadapt.errors import InputError
 from libsadapt.progress import log
 from libsadapt.reading import Input, ReadOptions, read
 from libsadapt.spectra import Preparation, Spectra
+from libsadapt.spectra.fingerprints import FINGERPRINTS
 from libsadapt.spectra.preparation import MINMAX
 from libsadapt.training.by_sample import specimens
 from libsadapt.training.composition.chosen_lines import Lines, chosen_lines
@@ -113,6 +115,8 @@ def train(
     }
     parts = lower_model(fitted)
     parts["standards"] = lower_standards(gather_standards(spectra, data, fitted.composition, seed))
+    learnt = [each.fingerprint for each in (data, data.model_labelled) if each]
+    parts["training"] = Part({}, {FINGERPRINTS: np.concatenate(learnt)})
     if fitted.classifier:
         parts["lines"] = lower_class_lines(name_class_lines(spectra, data))
     return write_bundle(Path(out), facts, parts, overwrite=overwrite)

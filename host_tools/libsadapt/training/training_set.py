@@ -15,6 +15,7 @@ from libsadapt.preparation.spot_mean import with_weak_and_dust, with_weak_thresh
 from libsadapt.progress import log, progress
 from libsadapt.spectra import Preparation, Spectra
 from libsadapt.spectra.axis import Resampler
+from libsadapt.spectra.fingerprints import fingerprints
 from libsadapt.spectra.status import Status
 from libsadapt.training.channel_record import ChannelRecord
 from libsadapt.training.model_labels import (
@@ -29,7 +30,7 @@ BLOCK_ROWS = 512
 MOST_COMPARED = 4096
 # Many instruments clip their strongest line in every shot, so saturated shots stay.
 USABLE = (Status.OK, Status.SATURATED)
-ROW_FIELDS = ("binned", "sample", "spot", "label", "composition", "origin")
+ROW_FIELDS = ("binned", "sample", "spot", "label", "composition", "origin", "fingerprint")
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,6 +48,7 @@ class TrainingSet:
         composition: [N, K] each in its analyte's unit, NaN where unknown.
         oxides: the K analytes.
         origin: [N] each shot's row in the spectra that were given.
+        fingerprint: [N] of each shot as it was recorded.
         name: what to call the set in an error.
         channels: how each channel behaved, before binning.
         model_labelled: further shots, whose class only a device's answer gives. They are none of
@@ -63,6 +65,7 @@ class TrainingSet:
     composition: Floats
     oxides: tuple[str, ...]
     origin: Indices
+    fingerprint: Indices
     name: str
     channels: ChannelRecord
     model_labelled: "TrainingSet | None" = None
@@ -130,7 +133,7 @@ def gather(spectra: Spectra, preparation: Preparation) -> TrainingSet:
             "give the training set with it"
         )
     channels = ChannelRecord(len(front_end.wavelength))
-    binned, status, contrast = _measure(spectra, given, front_end, channels)
+    binned, status, contrast, fingerprint = _measure(spectra, given, front_end, channels)
     front_end = with_weak_threshold(front_end, status, contrast)
     status = _judged(spectra, given, front_end, status, contrast)
     usable = np.isin(status, USABLE)
@@ -163,6 +166,7 @@ def gather(spectra: Spectra, preparation: Preparation) -> TrainingSet:
         composition=composition[kept],
         oxides=spectra.oxides[: composition.shape[1]],
         origin=kept,
+        fingerprint=fingerprint[usable],
         name=spectra.name,
         channels=channels,
     )
@@ -171,8 +175,8 @@ def gather(spectra: Spectra, preparation: Preparation) -> TrainingSet:
 
 def _measure(
     spectra: Spectra, rows: Indices, front_end: FrontEnd, channels: ChannelRecord | None = None
-) -> tuple[Floats, Indices, Floats]:
-    """These rows binned as the trained instrument would give them; their statuses and contrasts."""
+) -> tuple[Floats, Indices, Floats, Indices]:
+    """These rows binned as on the trained instrument, with status, contrast and fingerprint."""
     spectra = spectra if len(rows) == len(spectra) else spectra.take(rows)
     resample = Resampler.between(spectra.wavelength, front_end.wavelength)
     keys = np.full(len(rows), "") if spectra.correction is None else spectra.correction
@@ -180,10 +184,11 @@ def _measure(
     typical = (keys == "") | (keys != "").all()
     binned = np.empty((len(rows), front_end.bins), np.float32)
     status, contrast = np.empty(len(rows), np.int64), np.empty(len(rows), np.float32)
+    fingerprint = np.empty(len(rows), np.int64)
     with progress(f"Reading {len(rows):,} spectra", len(rows)) as advance:
         for start, block in spectra.blocks():
             at, resampled = slice(start, start + len(block)), resample(block)
-            binned[at] = front_end.bin(resampled)
+            binned[at], fingerprint[at] = front_end.bin(resampled), fingerprints(block)
             status[at] = front_end.status(resampled, binned[at])
             contrast[at] = front_end.contrast(resampled, binned[at])
             if channels:
@@ -192,7 +197,7 @@ def _measure(
                 own = (keys[at] == key) & np.isin(status[at], USABLE)
                 binned[at][own] = at_home(front_end, spectra.corrections[key], resampled[own])
             advance(len(block))
-    return binned, status, contrast
+    return binned, status, contrast, fingerprint
 
 
 def _judged(
@@ -210,7 +215,7 @@ def _model_labelled(
     rows = choose_answers(answers, data.classes, np.bincount(data.label + 1, minlength=1)[1:])
     if not len(rows):
         return None
-    binned, status, contrast = _measure(spectra, rows, data.front_end)
+    binned, status, contrast, fingerprint = _measure(spectra, rows, data.front_end)
     usable = np.isin(_judged(spectra, rows, data.front_end, status, contrast), USABLE)
     numbers = np.full(sample.max() + 1, -1)
     numbers[sample[data.origin]] = data.sample
@@ -224,6 +229,7 @@ def _model_labelled(
         label=np.searchsorted(data.classes, answers[rows]),
         composition=np.full((len(rows), len(data.oxides)), np.nan, np.float32),
         origin=rows,
+        fingerprint=fingerprint,
     ).take(usable)
     in_field = (data.label >= 0) & from_device(spectra)[data.origin]
     against = np.zeros(len(found), bool)
