@@ -70,6 +70,9 @@ class Checking {
   CheckCode judge(const CheckedStandard& result) const {
     if (reading_.shots() < library_.fewest_shots()) return CheckCode::kFewShots;
     if (is_novel()) return CheckCode::kNovel;
+    // The contents may not show yet what the lines do.
+    const size_t changed = reading_.novel + reading_.drifting;
+    if (reading_.shots() > 1 && 2 * changed > reading_.shots()) return CheckCode::kDrifting;
     if (is_misnamed()) return CheckCode::kMisnamed;
     const bool biased = !result.analytes.empty() && !result.worst().passed();
     return biased ? CheckCode::kBiased : CheckCode::kPassed;

@@ -33,7 +33,7 @@ struct Comparison {
 };
 
 // Worst last.
-enum class CheckCode { kPassed, kBiased, kMisnamed, kNovel, kFewShots };
+enum class CheckCode { kPassed, kBiased, kMisnamed, kDrifting, kNovel, kFewShots };
 
 struct CheckedStandard {
   CheckCode code = CheckCode::kPassed;

@@ -73,6 +73,9 @@ std::string fault_of(const std::vector<std::string>& analytes, const Standard& s
     return format("%zu of %zu shots of ", reading.novel, reading.shots()) + standard.name +
            " are unlike any trained material";
   }
+  if (result.code == CheckCode::kDrifting) {
+    return "most shots of " + standard.name + " show a drift that is not corrected";
+  }
   if (result.code == CheckCode::kMisnamed) {
     return standard.name + " is named " + result.label + ", not " + standard.label;
   }
@@ -94,7 +97,7 @@ Wording word_check(const std::vector<std::string>& analytes, const StandardLibra
                 format(", and %zu different ones are needed", library.fewest_shots()),
             reading.shots() < standard.shots ? kShootAgain : "Shoot it about 20 times."};
   }
-  const char* codes[] = {"passed", "biased", "misnamed", "novel"};
+  const char* codes[] = {"passed", "biased", "misnamed", "drifting", "novel"};
   return {codes[int(result.code)], fault_of(analytes, standard, reading, result),
           remedy(library, standard, result, tried)};
 }

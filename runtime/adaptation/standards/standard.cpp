@@ -16,6 +16,7 @@ void Reading::add(const Answer& answer) {
   contents.add(answer.oxides);
   reach.add(half, 1 / answer.widening);
   novel += answer.novel;
+  drifting += (answer.warnings & kWarnDrifting) != 0;
   novelty.push_back(answer.novelty);
 }
 

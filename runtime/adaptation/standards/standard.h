@@ -19,7 +19,7 @@ struct Reading {
   Scatter contents;
   // Half the interval that a familiar spectrum would have. NaN where the model gives none.
   Scatter reach;
-  size_t novel = 0;
+  size_t novel = 0, drifting = 0;
   Floats novelty;  // each shot's
 };
 
