@@ -53,7 +53,7 @@ def answered(deployment: Deployment, shots: Shots, table: Path) -> Score:
 def predicted(model: Path, shots: Shots) -> Score:
     """What a model makes of them as it was trained."""
     answers = libsadapt.predict(model, unnamed(shots))
-    return Score.of(list(np.asarray(answers.label)), list(answers.warning), shots)
+    return Score.of(list(np.asarray(answers.label)), list(np.asarray(answers.warning)), shots)
 
 
 def bring_home(folder: Path, old: Path, out: Path, day: int, labels: int = 0) -> dict[str, Score]:

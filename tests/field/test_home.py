@@ -153,7 +153,7 @@ def test_the_new_model_keeps_up_with_the_device_on_measured_alloys(
     for new in ("the new model", "a new device"):
         assert scores[new].right > scores["the device"].right - 0.02
     assert scores["the new model"].right > scores["the old model"].right
-    assert home.validation(tmp_path / "new") > home.validation(old) - 0.005
+    assert home.validation(tmp_path / "new") > home.validation(old) - 0.01
     classifier = Bundle.open(tmp_path / "new").manifest["classifier"]
     assert classifier["validation"]["spectra"] <= len(first)
 

@@ -40,11 +40,11 @@ def test_they_are_no_rows_of_the_set_and_warned_ones_are_left_out(training, day)
     assert not np.isin(data.model_labelled.sample, data.sample).any()
 
 
-def test_they_never_outnumber_a_class_nor_make_one(training, day):
+def test_they_add_at_most_half_to_a_class_and_make_none(training, day):
     few = training.take(slice(None, None, 10))
     data = gathered(few, replace(day, answer=np.where(day.answer == "shale", "ore", day.answer)))
     assert "ore" not in data.classes
-    wanted = np.bincount(data.label) * (np.array(data.classes) != "shale")
+    wanted = (np.bincount(data.label) + 1) // 2 * (np.array(data.classes) != "shale")
     assert np.bincount(data.model_labelled.label, minlength=4).tolist() == wanted.tolist()
 
 

@@ -135,7 +135,7 @@ def _report_answers(spectra: Spectra, data: TrainingSet) -> None:
     others = {
         "had a warning": warned.sum(),
         "name a class that no label has": foreign.sum(),
-        "are bad shots, are contradicted by your labels, or would outnumber them": (
+        "are bad shots, are contradicted by your labels, or exceed half their number": (
             offered.sum() - warned.sum() - foreign.sum() - used
         ),
     }

@@ -39,11 +39,11 @@ def trusted_answers(spectra: Spectra, sample: Indices) -> Names:
 
 
 def choose_answers(answers: Names, classes: tuple[str, ...], labelled: Indices) -> Indices:
-    """Rows in order, evenly spread over time: of each class, no more than its `labelled` count."""
+    """Rows in order, evenly spread over time: of each class, up to half its `labelled` count."""
     chosen = [np.empty(0, np.int64)]
-    for name, most in zip(classes, labelled.tolist(), strict=True):
+    for name, count in zip(classes, labelled.tolist(), strict=True):
         newest_first = np.flatnonzero(answers == name)[::-1]
-        places = np.linspace(0, len(newest_first) - 1, min(most, len(newest_first)))
+        places = np.linspace(0, len(newest_first) - 1, min((count + 1) // 2, len(newest_first)))
         chosen.append(newest_first[places.astype(np.int64)])
     return np.sort(np.concatenate(chosen))
 
