@@ -38,12 +38,13 @@ def write_rows(path: Path, rows: Iterable[Sequence[str]]) -> None:
 def cells(values: Array) -> list[str]:
     """A column as text. What a row lacks is empty."""
     if values.dtype.kind == "U":
-        return [
-            as_text(text.encode(errors="backslashreplace").decode()) for text in values.tolist()
-        ]
+        texts = values.tolist()
+        # A column has few different texts.
+        safe = {t: as_text(t.encode(errors="backslashreplace").decode()) for t in set(texts)}
+        return [safe[text] for text in texts]
     if values.dtype.kind == "f":
-        digits = ".6g" if values.dtype.itemsize < 8 else ".12g"
-        return ["" if value != value else format(value, digits) for value in values.tolist()]
+        digits = "%.6g," if values.dtype.itemsize < 8 else "%.12g,"
+        return (digits * len(values) % tuple(values.tolist())).replace("nan", "").split(",")[:-1]
     return [str(value) for value in values.tolist()]
 
 

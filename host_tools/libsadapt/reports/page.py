@@ -5,9 +5,10 @@ import hashlib
 import math
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from importlib import resources
+from importlib.resources.abc import Traversable
 from pathlib import Path
 
 import jinja2
@@ -18,6 +19,7 @@ from libsadapt.reports.plots import Plot
 from libsadapt.staging import staged_file
 
 ASSETS = Path(__file__).parent / "assets"
+PIECE_CHARACTERS = 1 << 16
 SCRIPTS = ("plot.js", "spectrum.js", "page.js")
 MISSING = "–"
 # Of a list that can run to thousands of rows.
@@ -135,21 +137,36 @@ def write_page(page: Page, path: str | Path) -> None:
         lstrip_blocks=True,
     )
     templates.filters["kind"] = lambda block: type(block).__name__
-    templates.filters["sha256"] = lambda text: base64.b64encode(
-        hashlib.sha256(text.encode()).digest()
-    ).decode()
-    scripts = ["".join((ASSETS / name).read_text(encoding="utf-8") for name in SCRIPTS)]
+    templates.filters |= {"pieces": _pieces, "sha256": _sha256}
+    scripts: list[list[Traversable]] = [[ASSETS / name for name in SCRIPTS]]
     if any(isinstance(block, Plot) for section in page.sections for block in section.blocks):
-        library = resources.files("plotly") / "package_data" / "plotly.min.js"
-        scripts.insert(0, library.read_text(encoding="utf-8"))
-    html = templates.get_template("page.html").render(
+        scripts.insert(0, [resources.files("plotly") / "package_data" / "plotly.min.js"])
+    pieces = templates.get_template("page.html").generate(
         page=page,
         sections=[section for section in page.sections if section.blocks],
         scripts=scripts,
     )
-    with staged_file(Path(path)) as staged:
-        # A file's name need not be valid Unicode.
-        staged.write_text(html, encoding="utf-8", errors="replace")
+    # A file's name need not be valid Unicode.
+    with (
+        staged_file(Path(path)) as staged,
+        staged.open("w", encoding="utf-8", errors="replace") as file,
+    ):
+        file.writelines(pieces)
+
+
+def _pieces(script: Sequence[Traversable]) -> Iterator[str]:
+    """The text of its files. Whole, plotly's would take more memory than a stream does."""
+    for source in script:
+        with source.open("r", encoding="utf-8") as file:
+            while piece := file.read(PIECE_CHARACTERS):
+                yield piece
+
+
+def _sha256(script: Sequence[Traversable]) -> str:
+    digest = hashlib.sha256()
+    for piece in _pieces(script):
+        digest.update(piece.encode())
+    return base64.b64encode(digest.digest()).decode()
 
 
 def percent(share: float | None, decimals: int = 1) -> str:
