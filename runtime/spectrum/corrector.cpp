@@ -163,12 +163,13 @@ void Corrector::bring_home(const Floats& binned, const Flags& clipped, Floats& h
   map_lanes(home.data(), home.size(), light, home.data());
 }
 
-void Corrector::apply(Floats& root, const Flags& clipped) const {
+float Corrector::apply(Floats& root, const Flags& clipped) const {
+  float factor = 1;
   if (!unshift_.empty()) {
     const float light = dot(root.data(), root.data(), root.size());
     move(root);
     // Every sample keeps the same share of its light, whichever lines the gain favours.
-    relight(root, light / light_gained_);
+    factor = relight(root, light / light_gained_);
   }
   filled_.resize(lost_count_);
   for (size_t bin = 0; bin < clipped.size(); ++bin) {
@@ -176,6 +177,7 @@ void Corrector::apply(Floats& root, const Flags& clipped) const {
   }
   // With half of the bins gone, filling would invent the spectrum.
   if (!filled_.empty() && 2 * filled_.size() < root.size()) fill(root);
+  return factor;
 }
 
 void Corrector::move(Floats& root) const {
@@ -194,7 +196,7 @@ void Corrector::move(Floats& root) const {
 }
 
 // Undoes the gain and the background, and leaves the root with so much `light`.
-void Corrector::relight(Floats& root, float light) const {
+float Corrector::relight(Floats& root, float light) const {
   float* values = root.data();
   const size_t bins = root.size();
   map_lanes(values, bins, [](auto x, auto scale) { return x * x * scale; }, values, scale_.data());
@@ -203,6 +205,7 @@ void Corrector::relight(Floats& root, float light) const {
   map_lanes(values, bins, less, values, background_.data());
   const float left = total(values, bins), factor = std::isnormal(left) ? light / left : 1;
   map_lanes(values, bins, [=](auto x) { return root_of(x * factor); }, values);
+  return std::sqrt(factor);
 }
 
 void Corrector::fill(Floats& root) const {

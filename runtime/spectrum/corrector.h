@@ -34,8 +34,8 @@ class Corrector {
   // as recorded, and may be empty.
   void bring_home(const Floats& binned, const Flags& clipped, Floats& home) const;
 
-  // The same for a root, in place.
-  void apply(Floats& root, const Flags& clipped) const;
+  // The same for a root, in place. Returns the factor by which it was scaled at the end.
+  float apply(Floats& root, const Flags& clipped) const;
 
   // The first step of that, for a `fitted` transfer: undoes the shift and the width.
   void move(Floats& root) const;
@@ -48,7 +48,7 @@ class Corrector {
   void find_lost_bins(const Transfer& transfer);
   bool reads(size_t bin, const Flags& recorded) const;
   void leave_out(size_t bin, Doubles& precision) const;
-  void relight(Floats& root, float light) const;
+  float relight(Floats& root, float light) const;
   void fill(Floats& root) const;
 
   const Reference* reference_;

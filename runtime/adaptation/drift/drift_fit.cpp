@@ -95,7 +95,11 @@ void DriftFit::linearise(const Transfer& transfer) {
   const float dark_step = kDarkStep * light_;
   Group seen = evidence_.pooled_at(transfer.dark),
         lighter = evidence_.pooled_at(transfer.dark - dark_step);
-  for (Group* group : {&lighter, &seen}) corrector.apply(group->root, group->clipped);
+  for (Group* group : {&lighter, &seen}) {
+    // The sensitivities are those of the root before it is scaled. A large gain would not converge.
+    const float factor = corrector.apply(group->root, group->clipped);
+    for (float& root : group->root) root /= factor;
+  }
 
   Floats expected(bins), weight(bins);
   for (size_t k = 0; k < reference_.rank; ++k) {

@@ -25,7 +25,7 @@ class Twin:
         weights = usual / (of_root * (4 * self.mean**2 + 2 * of_root) + (0.2 * usual) ** 2)
         return weights @ light / (weights @ usual)
 
-    def undo(self, root, shift, gain, background, width):
+    def undo(self, root, shift, gain, background, width, scaled=True):
         """The corrected root, and the bins that were shifted off the detector."""
         bins = np.arange(len(root))
         source = bins + shift / np.gradient(self.wavelength)
@@ -37,7 +37,8 @@ class Twin:
         light = np.maximum(moved - width * curvature(moved), 0) ** 2 * np.exp(-gain)
         corrected = np.sqrt(np.maximum(light - self.brightness(light, background) * background, 0))
         gained = ((self.mean**2 + background) * np.exp(gain)).sum() / np.square(self.mean).sum()
-        corrected *= np.linalg.norm(root) / np.linalg.norm(corrected) / np.sqrt(gained)
+        if scaled:
+            corrected *= np.linalg.norm(root) / np.linalg.norm(corrected) / np.sqrt(gained)
         return corrected, at_end & (abs(source - bins) > 0.05)
 
     def expected(self, root, missing):
@@ -68,7 +69,8 @@ class Twin:
         for _ in range(20):
             drift = [(unknown[: len(terms)] * (field == f)) @ terms for f in range(5)]
             (corrected, lost), (lighter, _) = (
-                self.undo(mean_root(binned - dark), *drift[:4]) for dark in (drift[4], drift[4] - 1)
+                self.undo(mean_root(binned - dark), *drift[:4], scaled=False)
+                for dark in (drift[4], drift[4] - 1)
             )
             rocks = self.mean + unknown[len(terms) :] @ loadings
             residual = (corrected - rocks) / self.tolerance
