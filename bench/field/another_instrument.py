@@ -167,8 +167,10 @@ def obsidians(data: Path, model: Path, split: int) -> Move:
     seen, unseen = np.split(np.random.default_rng(split).permutation(40), [OBSIDIANS_TRAINED])
     return Move(
         trained(every.take(first[seen]), model),
-        *([every.take(rows[[each]]) for each in seen] for rows in (first, second)),
-        *(every.take(rows[unseen]) for rows in (first, second)),
+        [every.take(first[[each]]) for each in seen],
+        [every.take(second[[each]]) for each in seen],
+        every.take(first[unseen]),
+        every.take(second[unseen]),
     )
 
 
@@ -186,9 +188,9 @@ def rocks(bundle: Bundle, site: Site, make: int, training: Survey, samples: int 
         pool = (shots.take(slice(row * SHOTS, (row + 1) * SHOTS)) for row in range(20))
         return [replace(each, intensity=each.rows()) for each in pool]
 
-    both = site, site.on_another_make(make)
-    unseen = Survey(samples, 1, seed=1)
-    return Move(bundle, *map(standards, both), *(recorded(each, unseen) for each in both))
+    other, unseen = site.on_another_make(make), Survey(samples, 1, seed=1)
+    at_home, there = recorded(site, unseen), recorded(other, unseen)
+    return Move(bundle, standards(site), standards(other), at_home, there)
 
 
 def run_measured(models: Path, seed: int) -> None:

@@ -82,7 +82,8 @@ class Instrument:
         around = np.lib.stride_tricks.sliding_window_view(np.pad(np.diff(axis), 4, "reflect"), 7)
         self._step = np.median(around[nearest], axis=1).astype(np.float32)
         self._line_place = place[nearest].astype(np.float32)
-        self._line_error = make.axis_error * np.cos(1.5 * self._line_place + 0.8)
+        bow = np.cos(1.5 * self._line_place + 0.8)
+        self._line_error = (make.axis_error * bow).astype(np.float32)
         self._line_sign = self._detector_sign[nearest]
         self._line_response = self._response[nearest]
         self._exposure = make.exposure * self._choose_exposure(float(np.median(np.diff(axis))))
@@ -104,7 +105,8 @@ class Instrument:
         """The counts to expect from [E] atomic fractions, on the rising axis, without noise."""
         photons, lorentz = self._emitter(abundance, plasma)
         make = self._make
-        shift = drift.shift + drift.stretch * self._line_place + self._line_error
+        shift = drift.shift + drift.stretch * self._line_place
+        shift += self._line_error
         shift += faults.detector_shift * self._line_sign
         gauss = self._step * float(np.hypot(make.resolution, FULL_WIDTH_SIGMAS * drift.blur))
         counts = self._draw(photons * (brightness * self._exposure), shift, gauss, lorentz)
