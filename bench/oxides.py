@@ -8,12 +8,12 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
-from libsadapt.reports.evaluation_report import score_table
 
 import libsadapt
 from libsadapt.evaluation.result import Estimates, Evaluation
 from libsadapt.jobs.evaluate import evaluate
 from libsadapt.jobs.train import Preset
+from libsadapt.reports.evaluation.contents import score_table
 from libsadapt.spectra import Spectra
 
 ROCKS = Path(__file__).resolve().parents[2] / "shared/data/csa_planetary/csa_planetary.npz"

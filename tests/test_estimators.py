@@ -136,6 +136,9 @@ def test_wavelengths_are_read_from_headings(heading):
 def test_other_headings_are_never_taken_for_nanometres():
     for counted in (range(80), [f"x{n}" for n in range(80)], list("abc")):
         assert headed_wavelengths(pd.DataFrame(columns=counted)) is None
+    for some in (range(100, 2048), range(0, 512, 2), [f"px{k}" for k in range(300, 800)]):
+        assert headed_wavelengths(pd.DataFrame(columns=some)) is None
+    assert headed_wavelengths(pd.DataFrame(columns=range(200, 900)))[0] == 200
     tenths = np.arange(3000, 3200, 2.5)
     assert_allclose(
         headed_wavelengths(pd.DataFrame(columns=[f"{a} Å" for a in tenths])), tenths / 10

@@ -92,8 +92,8 @@ class AxisSearch:
         """Search every error within reach. None if too few lines are found."""
         seeds = [seed for peaks in self._spectra for seed in self._seeds(peaks)]
         seeds.sort(key=lambda seed: -seed[0])
-        grown = [self._grown(peaks, table) for _, peaks, table in seeds[:SEEDS]]
-        if not (grown := sorted(filter(None, grown), key=lambda one: -one[0])):
+        tried = [self._grown(peaks, table) for _, peaks, table in seeds[:SEEDS]]
+        if not (grown := sorted(filter(None, tried), key=lambda one: -one[0])):
             return None
         evidence, course = grown[0]
         rival = next((total for total, other in grown if self._disagree(course, other)), 0.0)
@@ -214,7 +214,8 @@ class AxisSearch:
         self, found: Sequence[Found], tracked: Flags
     ) -> tuple[tuple[NamedLine, ...], Doubles, Doubles]:
         """The surest lines by their place, each once, with its error and its likely scatter."""
-        table, best = catalogue()[0], {}
+        table = catalogue()[0]
+        best: dict[int, tuple[NamedLine, float, float]] = {}
         for peaks, (elements, total) in zip(self._spectra, found, strict=True):
             for one in elements:
                 peak, blends = one.comparison.peak, one.comparison.blends

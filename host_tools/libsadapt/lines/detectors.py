@@ -23,7 +23,7 @@ def detector_numbers(axis: Doubles) -> Indices:
     odd = jolt > np.maximum(least, LEAST_JOLT * np.abs(steps[1:]))
     # An odd step jolts the spacing twice, and is one seam.
     seams = odd & ~np.r_[False, odd[:-1]]
-    return np.r_[0, 0, np.cumsum(seams)].astype(np.int64)
+    return np.asarray(np.r_[0, 0, np.cumsum(seams)], np.int64)
 
 
 @dataclass(frozen=True, eq=False)

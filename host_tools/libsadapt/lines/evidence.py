@@ -127,7 +127,8 @@ class Comparison:
 
     def ratios(self, density: Doubles) -> Floats:
         """[B, amplitudes] each blend's log likelihood ratio."""
-        return np.log(self.unseen + self.seen / density[self.peak, None].astype(np.float32))
+        odds: Floats = self.unseen + self.seen / density[self.peak, None].astype(np.float32)
+        return np.log(odds)
 
     def _by_zone(self, density: Doubles) -> Doubles:
         """[zones, patterns, amplitudes] the log likelihood ratios."""

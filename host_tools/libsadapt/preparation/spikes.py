@@ -39,7 +39,6 @@ def spikes(counts: Array, *, towering: bool = False) -> Indices:
     clear = height > LEAST_SIGMAS * noise
     # If most clear peaks are narrow, that is how this instrument shows a line.
     if 2 * np.count_nonzero(clear & (lower > LINE_SHOULDER)) >= max(1, clear.sum()):
-        return tops[narrow & clear & (height > LEAST_SHARE * height[~narrow].max())]
-    return tops[:1][
-        towering & narrow[:1] & clear[:1] & (height[0] > TOWERING * height[1:].max(initial=0))
-    ]
+        return np.asarray(tops[narrow & clear & (height > LEAST_SHARE * height[~narrow].max())])
+    alone = towering & narrow[:1] & clear[:1] & (height[0] > TOWERING * height[1:].max(initial=0))
+    return np.asarray(tops[:1][alone])

@@ -244,7 +244,7 @@ def _problems(inspection: Inspection, drawing: _Drawing) -> list[Block]:
 
 
 def _elements(inspection: Inspection, drawing: _Drawing) -> list[Table]:
-    tables = []
+    tables: list[Table] = []
     for title, heading, groups in (
         ("Elements", "Spectrum", drawing.means),
         ("Elements of each sample", "Sample", drawing.samples),
