@@ -1,6 +1,7 @@
-"""Runs the commands of docs/walkthrough.md on simulated rocks."""
+"""Runs the commands of docs/walkthrough.md as they are written."""
 
 import csv
+import json
 import re
 import shlex
 import sys
@@ -8,64 +9,51 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from openpyxl import load_workbook
 
 from libsadapt import cli
 from libsadapt.progress import log
-from libsadapt.reading import read
-from tests.reading import files
 
 PAGE = Path(__file__).resolve().parents[2] / "docs/walkthrough.md"
-OXIDES = ("SiO2", "MgO", "CaO")
-
-
-def samples(spectra):
-    for name in dict.fromkeys(spectra.sample):
-        sample = spectra.take(spectra.sample == name)
-        contents = [float(sample.composition[0, sample.oxides.index(oxide)]) for oxide in OXIDES]
-        yield sample.rows().round(1), str(sample.label[0]), contents
 
 
 def run(command, monkeypatch):
     """In this process, which saves importing PyTorch again."""
+    if command.startswith("cd "):
+        return monkeypatch.chdir(command.removeprefix("cd "))
     monkeypatch.setattr(sys, "argv", shlex.split(command))
     monkeypatch.setattr(log, "handlers", [])
     monkeypatch.setattr(cli.signal, "signal", lambda *_: None)
     with pytest.raises(SystemExit) as stop:
         cli.main()
     assert stop.value.code == 0, command
+    return None
+
+
+def rows_of(name):
+    with Path(name).open(encoding="utf-8-sig") as file:
+        return list(csv.DictReader(file))
 
 
 @pytest.mark.slow
-def test_the_walk(tmp_path, monkeypatch, said, training, unseen):
-    table = [["Sample", "Rock type", *OXIDES]]
-    for number, (shots, label, contents) in enumerate(samples(training), 1):
-        for spot in (1, 2):
-            path = tmp_path / f"standards/S{number:02}/spot{spot}.txt"
-            files.ocean_rows(path, training.wavelength, shots[4 * spot - 4 : 4 * spot])
-        table.append([f"S{number:02}", label, *contents])
-    table[2][-2:] = "<0.1", "-"
-    files.workbook(tmp_path / "standards.xlsx", table)
-    field = list(samples(unseen))
-    for number, (shots, _, _) in enumerate(field, 1):
-        files.ocean_rows(tmp_path / f"field/outcrop{number}.txt", unseen.wavelength, shots)
-
+def test_the_walk(tmp_path, monkeypatch, said, capsys):
     monkeypatch.chdir(tmp_path)
-    commands = re.findall(r"^```sh\n(.*)\n```", PAGE.read_text(), re.MULTILINE)
-    assert [command.split()[1] for command in commands] == [
-        "inspect",
-        "train",
-        "predict",
-        "convert",
-    ]
-    for command in commands:
-        run(command, monkeypatch)
+    monkeypatch.setenv("LIBSADAPT_DATA", str(tmp_path / "data"))
+    for block in re.findall(r"^```sh\n(.*?)\n```", PAGE.read_text(), re.MULTILINE | re.DOTALL):
+        for command in block.splitlines():
+            run(command, monkeypatch)
 
-    assert (tmp_path / "standards.html").is_file()
-    assert len(set(read("standards.npz").sample)) == len(table) - 1
-    with Path("answers.csv").open(encoding="utf-8-sig") as file:
-        answers = list(csv.DictReader(file))
-    assert [row["source"] for row in answers] == [f"field/outcrop{k + 1}.txt" for k in range(40)]
-    pairs = list(zip(answers, field, strict=True))
-    assert np.mean([row["label"] == label for row, (_, label, _) in pairs]) > 0.8
-    held = [float(row["SiO2_low"]) <= c[0] <= float(row["SiO2_high"]) for row, (_, _, c) in pairs]
+    assert "No problem was found" in capsys.readouterr().out
+    assert Path("standards.html").is_file()
+    assert "Report" in load_workbook("results.xlsx").sheetnames
+    answers, truth = rows_of("answers.csv"), list(load_workbook("field.xlsx").active.values)[1:]
+    assert [row["source"] for row in answers] == [f"field/{name}.csv" for name, *_ in truth]
+    pairs = list(zip(answers, truth, strict=True))
+    trusted = [row["label"] == label for row, (_, label, *_) in pairs if not row["warning"]]
+    assert len(trusted) >= 7
+    assert all(trusted)
+    assert "novel" in answers[6]["warning"]
+    held = [float(row["SiO2_low"]) <= true[2] <= float(row["SiO2_high"]) for row, true in pairs]
     assert np.mean(held) > 0.8
+    assert json.loads(Path("scores/summary.json").read_text())["models"][0]["accuracy"] >= 0.8
+    assert len(rows_of("spots.csv")) == len(answers)
