@@ -174,15 +174,31 @@ Json Standards::standardize(int64_t shots_of, const Json& listed, int64_t since,
     return entry;
   };
   if (!verdict.generation) return verdict.code == StandardizeCode::kNoBetter ? advised() : entry;
-  put_in_force(shots_of = make_fact(), std::move(*verdict.generation), since);
+  const ContentCorrection& contents = verdict.generation->standardization.contents;
+  const bool new_contents =
+      !contents.none() && contents.offset != learnt_.generation().standardization.contents.offset;
+  const int64_t earlier = verdict.starts_anew ? 0 : first_shot_for_assays();
+  const int64_t basis = learnt_.generation().number;
+  store_.database.write(
+      "UPDATE facts SET detail = json_set(detail, '$.assays_from', ?) WHERE id = ?",
+      new_contents ? since : earlier, shots_of = make_fact());
+  put_in_force(shots_of, basis, std::move(*verdict.generation), since);
+  if (verdict.starts_anew && drops_assays(shots_of, basis)) {
+    entry["reason"] = text(entry, "reason") + "; the assays no longer correct the contents";
+  }
   return advised();
 }
 
-void Standards::put_in_force(int64_t fact, Generation generation, std::optional<int64_t> since) {
-  store_.facts.set_basis(fact, learnt_.generation().number);
+void Standards::put_in_force(int64_t fact, int64_t basis, Generation generation, int64_t since) {
+  store_.facts.set_basis(fact, basis);
   store_.facts.reload();
   Provenance provenance = learnt_.provenance();
   provenance.facts[fact] = 1;
+  // A table of assays is fitted together with the earlier ones.
+  const bool of_assays = store_.facts.find(fact)->kind == "assay";
+  for (const Fact& each : store_.facts.standardizations()) {
+    if (of_assays && each.kind == "assay" && each.id < fact) provenance.facts[each.id] = 1;
+  }
   pipeline_.accept(std::move(generation), std::move(provenance), since);
   pipeline_.pool_again();
 }

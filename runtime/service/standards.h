@@ -39,14 +39,17 @@ class Standards {
                    const std::function<int64_t()>& make_fact);
 
   // By sample, the newest contents that the tables of assays in force give, up to one of them.
-  Json assays(int64_t through = INT64_MAX) const;
+  Json assays(int64_t through = INT64_MAX, bool with_set_aside = false) const;
 
   // Corrects the contents by those, if the guard of a standardization agrees. Gives its verdict.
-  Json apply_assays(int64_t id);
+  // An undo returns to generation `basis`, which is by default the one in force.
+  Json apply_assays(int64_t id, std::optional<int64_t> basis = {});
 
  private:
-  Standard assayed(const Json& assay, bool at_home);
-  void put_in_force(int64_t fact, Generation generation, std::optional<int64_t> since);
+  Standard assayed(const Json& assay, int64_t first_shot);
+  int64_t first_shot_for_assays() const;
+  bool drops_assays(int64_t standardization, int64_t basis);
+  void put_in_force(int64_t fact, int64_t basis, Generation generation, int64_t since);
   Floats certificate_of(const Json& listed) const;
   std::string binning() const;
   size_t tried();

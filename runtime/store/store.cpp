@@ -92,7 +92,6 @@ void Store::acknowledge(const Json& request) {
   advance("spots", "pulled_spots", log.last_sequence());
   advance("spectra", "pulled_spectra", kept.last());
   advance("facts", "pulled_facts", log.last_id());
-  advance("checks", "pulled_checks", log.last_id());
   if (!limits.kept_bytes) kept.expendable = database.get("pulled_spectra");
 
   // A table of spots is brought up to date, and one of shots is only added to.
@@ -119,14 +118,10 @@ Json Store::unpulled() {
     const bool is_new = label.id > pulled_facts || restored.count(label.id);
     if (is_new && !label.shots.empty()) labels.insert(label.id);
   }
-  const auto logged_after = [&](const char* kind, int64_t id) {
-    size_t count = 0;
-    log.for_each({kind}, {id}, [&](Json&) { return ++count; });
-    return count;
-  };
+  size_t assays = 0;
+  log.for_each({"assay"}, {pulled_facts}, [&](Json&) { return ++assays; });
   return {{"answers", log.last_sequence() - log.pulled()},
-          {"assays", logged_after("assay", pulled_facts)},
-          {"checks", logged_after("check", database.get("pulled_checks"))},
+          {"assays", assays},
           {"notes", database.number("SELECT count(*) FROM amendments m WHERE NOT pulled AND"
                                     " EXISTS (SELECT 1 FROM answers a WHERE a.spot = m.spot)")},
           {"labels", labels.size()},

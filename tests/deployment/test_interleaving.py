@@ -209,5 +209,4 @@ def test_what_the_operator_said_stays_in_force(local, model, site, tmp_path, see
     with pytest.raises(DeviceError, match="spectra to pull"):
         day.deployment.remove()
     day.pull()
-    day.deployment.checks()
     day.deployment.remove()

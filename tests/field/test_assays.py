@@ -10,7 +10,7 @@ import pytest
 import libsadapt
 from libsadapt.deployment import deploy
 from libsadapt.errors import DeviceError, InputError
-from libsadapt.simulation import Survey
+from libsadapt.simulation import Drift, Survey
 from tests.deployment.conftest import rows_of
 from tests.field.shots import HOME, OTHER_UNIT, field, recorded, standards, stranger
 from tests.running import run_cli
@@ -80,6 +80,7 @@ def test_they_correct_the_contents_outlast_a_model_and_are_taken_back(
     corrected = held.status().generation
     assert held.roll_back(0).assays == (first.id,)
     assert held.assays() == ()
+    np.testing.assert_array_equal(at_home(held, tmp_path).composition[: len(day)], day.composition)
     held.roll_back(corrected)
     assert recovery() == pytest.approx(BIAS, abs=0.1)
 
@@ -99,6 +100,62 @@ def test_each_sample_is_read_under_the_drift_correction_of_its_time(held, site, 
     assert recovery(OTHER_UNIT) == pytest.approx(BIAS, abs=0.12)
     held.undo_standardization()
     assert recovery() == pytest.approx(BIAS, abs=0.1)
+
+
+def test_a_known_standard_passes_its_check_under_them(held, site, tmp_path):
+    held.submit(shots := bagged(site))
+    assert held.assay(table_of(tmp_path / "lab.csv", shots, BIAS)).accepted
+    assert held.check(*standards(site, 3))["passed"]
+
+
+def test_late_ones_leave_a_newer_correction_of_the_contents(held, site, recovery, tmp_path):
+    held.submit(shots := bagged(site))
+    own = standards(site, 5, known=False)
+    factors = np.where(np.array(own[0].oxides) == "Al2O3", 1.4, 1).astype(np.float32)
+    held.standardize(*(replace(each, composition=each.composition * factors) for each in own))
+    assert (standardized := recovery()) == pytest.approx(1.4, abs=0.12)
+    done = held.assay(table_of(tmp_path / "lab.csv", shots))
+    assert len(done.left_out) == SAMPLES
+    assert "since standards corrected the contents" in done.left_out["S-0"]
+    assert recovery() == pytest.approx(standardized, abs=1e-3)
+
+
+@pytest.mark.parametrize("assays_go_first", [False, True])
+def test_they_outlast_a_new_transfer(
+    held, local, successor, site, recovery, tmp_path, assays_go_first
+):
+    held.submit(shots := bagged(site))
+    held.assay(table_of(tmp_path / "lab.csv", shots, BIAS))
+    held.standardize(*standards(site, 3, OTHER_UNIT))
+    assert recovery(OTHER_UNIT) == pytest.approx(BIAS, abs=0.12)
+    if assays_go_first:
+        held.undo_assay()
+        assert recovery(OTHER_UNIT) == pytest.approx(1, abs=0.12)
+        held.undo_standardization()
+    else:
+        assert len(deploy(successor, local).takeover.assays) == 1
+        assert recovery(OTHER_UNIT) == pytest.approx(BIAS, abs=0.12)
+        held.undo_standardization()
+        assert recovery() == pytest.approx(BIAS, abs=0.1)
+        held.undo_assay()
+    assert recovery() == pytest.approx(1, abs=0.1)
+
+
+def test_old_shots_set_no_transfer(held, site, tmp_path):
+    held.submit(shots := bagged(site, Drift(shift=0.6, course="abrupt")))
+    assert held.assay(table_of(tmp_path / "lab.csv", shots, BIAS)).accepted
+    assert not at_home(held, tmp_path).corrections
+
+
+def test_their_shots_come_home_after_making_way(held, local, model, site, tmp_path):
+    held.submit(shots := bagged(site))
+    held.assay(table_of(tmp_path / "lab.csv", shots))
+    deploy(model, local, kept_megabytes=0.3)
+    held.submit(replace(field(site, count=200), shot=None, sample=None))
+    assert held.wait().dropped_spectra >= len(shots)
+    day = at_home(held, tmp_path).take(slice(len(shots)))
+    np.testing.assert_array_equal(day.rows(), shots.rows())
+    np.testing.assert_allclose(day.contents(["SiO2"]), shots.contents(["SiO2"]), atol=1e-3)
 
 
 def test_right_answers_and_one_wrong_assay_change_nothing_and_are_kept(held, site, tmp_path):

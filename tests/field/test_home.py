@@ -12,7 +12,7 @@ from bench.adaptation.streams import Shots
 from libsadapt.bundle import Bundle
 from libsadapt.client.standards import standardize
 from libsadapt.deployment import deploy
-from libsadapt.errors import DeviceError, InputError
+from libsadapt.errors import InputError
 from libsadapt.simulation import Drift
 from libsadapt.spectra import Preparation
 from libsadapt.training.training_set import gather
@@ -182,10 +182,9 @@ def test_answers_come_back_with_the_generation_that_gave_them(held, site, tmp_pa
     assert answers() == first
 
 
-def test_remove_refuses_until_the_checks_are_saved(held, site):
+def test_remove_needs_only_a_pull_and_prints_the_checks(held, site, tmp_path):
     held.check(*standards(site, 1))
-    assert "passed" in run_cli("checks").stdout
-    with pytest.raises(DeviceError, match="1 checks to save"):
-        held.remove()
-    run_cli("checks", "--json")
-    held.remove()
+    held.pull(tmp_path / "answers.csv")
+    listed = run_cli("checks").stdout
+    assert "passed" in listed
+    assert run_cli("remove").stdout.endswith(f"went with it:\n{listed}Removed.\n")

@@ -230,7 +230,13 @@ def remove(
 ) -> None:
     """Stop a deployment and delete it, with all that it has learned."""
     with opened(device) as deployment:
+        # One that must be forced may be past reading.
+        checks = [] if force else deployment.checks()
         deployment.remove(force=force)
+    if checks:
+        from libsadapt.cli.standards import checks_as_text
+
+        typer.echo(f"Its checks and standardizations went with it:\n{checks_as_text(checks)}")
     typer.echo("Removed.")
 
 

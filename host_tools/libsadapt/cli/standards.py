@@ -2,7 +2,7 @@
 
 import json
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -67,26 +67,30 @@ def checks(
     as_json: AsJson = False,
 ) -> None:
     """List the checks and standardizations so far."""
-    from libsadapt.reports.control_chart import checks_page, verdict
+    from libsadapt.reports.control_chart import checks_page
     from libsadapt.reports.page import check_page_name, write_page
 
     if out is not None:
         check_page_name(out)
     with opened(device) as deployment:
-        entries = list(deployment.entries(["check", "standardization"]))
+        entries = deployment.checks()
     if out is not None:
         if not any(entry["kind"] == "check" for entry in entries):
             raise InputError(f"{device}: has no check to draw yet")
         write_page(checks_page(entries, device), out)
+    text = checks_as_text(entries) or "There has been no check."
+    typer.echo(json.dumps(entries, indent=1) if as_json else text)
+
+
+def checks_as_text(entries: list[dict[str, Any]]) -> str:
+    """A line for each check and standardization."""
+    from libsadapt.reports.control_chart import verdict
+
     lines = [
         f"{e['id']}  {e['time']}  {e['kind']} {verdict(e) if e['kind'] == 'check' else e['reason']}"
         for e in entries
     ]
-    text = "\n".join(map(printable, lines)) or "There has been no check."
-    typer.echo(json.dumps(entries, indent=1) if as_json else text)
-    if as_json or out is not None:
-        with opened(device) as deployment:
-            deployment.mark_checks_saved(entries)
+    return "\n".join(map(printable, lines))
 
 
 @command

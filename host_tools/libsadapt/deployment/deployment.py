@@ -27,7 +27,7 @@ from libsadapt.deployment.labels import (
     told_of,
     undo,
 )
-from libsadapt.deployment.pulling import Pulled, acknowledge, entries_of, pull_shots, pull_spots
+from libsadapt.deployment.pulling import Pulled, entries_of, pull_shots, pull_spots
 from libsadapt.deployment.reporting import write_report
 from libsadapt.deployment.run_script import FAILED, INBOX, NOT_RUNNING, RUN, STATE, STATE_IN_USE
 from libsadapt.deployment.status import Decision, DeploymentStatus
@@ -285,15 +285,8 @@ class Deployment:
             return standards.check(session, _read(session, inputs, reading), standard, tolerance)
 
     def checks(self) -> list[Fields]:
-        """The log's checks and standardizations, oldest first. They then count as pulled."""
-        entries = list(self.entries(["check", "standardization"]))
-        self.mark_checks_saved(entries)
-        return entries
-
-    def mark_checks_saved(self, entries: Iterable[Fields]) -> None:
-        """Tell the device that its checks up to these entries need not stop `remove`."""
-        with self._session() as (session, _):
-            acknowledge(session, checks=max((entry["id"] for entry in entries), default=0))
+        """The log's checks and standardizations, oldest first."""
+        return list(self.entries(["check", "standardization"]))
 
     def standardize(
         self, *inputs: Input, standard: str | None = None, reading: ReadOptions | None = None
@@ -339,7 +332,10 @@ class Deployment:
             return session.request("explain", sequence=answer)[0]
 
     def remove(self, *, force: bool = False) -> None:
-        """Stop and delete it. Unless forced, not while it has anything that was never pulled."""
+        """Stop and delete it. Unless forced, not while it has anything that was never pulled.
+
+        Its checks go with it, so save `checks()` first if you need them.
+        """
         if not force:
             self._refuse_to_lose_data()
             if self.stop():
@@ -357,7 +353,6 @@ class Deployment:
             "spectra to pull with --spectra": status.unpulled_spectra,
             "labels to pull with --spectra": status.unpulled_labels,
             "tables of assays to pull with --spectra": status.unpulled_assays,
-            "checks to save with `checks --json`": status.unpulled_checks,
             "files to answer": status.inbox,
             f"refused files in {self.folder / INBOX}": status.refused,
         }

@@ -128,7 +128,7 @@ def _labelled_pages(session: Session, hashes: list[str]) -> Iterator[tuple[Field
     while hashes:
         reply, data = session.request("spectra", hashes=hashes, limit=SHOTS_IN_REPLY)
         if not (given := {shot["hash"] for shot in reply["shots"]}):
-            log.warning("%d labelled spectra are damaged on the device", len(hashes))
+            log.warning("%d labelled or assayed spectra are damaged on the device", len(hashes))
             return
         yield reply, data
         hashes = [digest for digest in hashes if digest not in given]

@@ -93,7 +93,6 @@ class DeploymentStatus:
         unpulled_spectra: how many kept spectra `pull --spectra` has not taken.
         unpulled_labels: likewise how many labels.
         unpulled_assays: likewise how many tables of assays were given or taken back.
-        unpulled_checks: how many checks `checks` has not saved.
         unpulled_notes: how many spots were amended, or changed by an undo, since they were pulled.
         answering_again: how many answers are still to be given again, after an undo.
         free_mb: the room on its disk.
@@ -134,7 +133,6 @@ class DeploymentStatus:
     unpulled_spectra: int
     unpulled_labels: int
     unpulled_assays: int
-    unpulled_checks: int
     unpulled_notes: int
     answering_again: int
     free_mb: float

@@ -45,7 +45,7 @@ class Standardizing {
     }
   }
 
-  Verdict run() {
+  Verdict run(bool contents_only) {
     for (size_t s = 0; s < standards_.size(); ++s) {
       // Several standards vouch for each other. One alone needs several shots, or their average.
       const size_t shots = standards_[s].shots;
@@ -61,7 +61,8 @@ class Standardizing {
     if (known_.size() > (passed ? 1 : 0)) {
       if (auto refusal = correct_instrument(passed)) return *refusal;
     }
-    if (!new_transfer_) correct_drift();
+    const bool starts_anew = new_transfer_;
+    if (!starts_anew && !contents_only) correct_drift();
     if (auto refusal = correct_contents(before, passed)) return *refusal;
     if (!new_transfer_ && !new_contents_) return {passed ? Code::kNotNeeded : Code::kNoBetter};
     Standardization& part = candidate_.standardization;
@@ -74,11 +75,11 @@ class Standardizing {
         return *refusal;
       }
     }
-    return {Code::kAccepted, std::move(candidate_), new_transfer_, left_out_};
+    return {Code::kAccepted, std::move(candidate_), new_transfer_, left_out_, starts_anew};
   }
 
  private:
-  static Verdict refuse(Code code, size_t culprit) { return {code, {}, false, {}, culprit}; }
+  static Verdict refuse(Code code, size_t culprit) { return {code, {}, false, {}, false, culprit}; }
   size_t place_of(const Standard* standard) const { return standard - standards_.data(); }
 
   const Answer& answer(const ActiveGeneration& active, const Floats& binned) {
@@ -301,8 +302,8 @@ class Standardizing {
 
 StandardizeVerdict standardize(Model& model, const StandardLibrary& library,
                                const ActiveGeneration& current,
-                               const std::vector<Standard>& standards) {
-  return Standardizing(model, library, current, standards).run();
+                               const std::vector<Standard>& standards, bool contents_only) {
+  return Standardizing(model, library, current, standards).run(contents_only);
 }
 
 }  // namespace libsadapt

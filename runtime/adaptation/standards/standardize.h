@@ -36,6 +36,8 @@ struct StandardizeVerdict {
   std::optional<Generation> generation = {};
   bool new_transfer = false;
   std::optional<LeftOut> left_out = {};
+  // The generation is the trained model on another instrument, without earlier corrections.
+  bool starts_anew = false;
 
   // The cause of a refusal: which standard, and what was wrong with it.
   size_t culprit = 0;
@@ -44,9 +46,9 @@ struct StandardizeVerdict {
 };
 
 // Standards with a spectrum from home give the transfer. Certificates then correct the contents,
-// if a bias remains.
+// if a bias remains. Shots that are not of today may correct `contents_only`.
 StandardizeVerdict standardize(Model& model, const StandardLibrary& library,
                                const ActiveGeneration& current,
-                               const std::vector<Standard>& standards);
+                               const std::vector<Standard>& standards, bool contents_only = false);
 
 }  // namespace libsadapt

@@ -1,16 +1,24 @@
 #include "service/requests/spectra.h"
 
+#include <algorithm>
 #include <set>
 
 namespace libsadapt {
 namespace {
 
-// The labelled shots that the segments lack.
-std::vector<FactShot> unkept_shots(Store& store) {
+// The labelled shots and the assayed ones, each once. A rollback does not unsay an assay.
+std::vector<FactShot> told_shots(Store& store) {
   std::vector<FactShot> shots;
   for (const Fact& label : store.facts.labels()) {
-    for (const FactShot& shot : label.shots) {
-      if (shot.number < store.kept.first()) shots.push_back(shot);
+    shots.insert(shots.end(), label.shots.begin(), label.shots.end());
+  }
+  std::set<std::string> seen;
+  for (const FactShot& shot : shots) seen.insert(shot.hash);
+  for (auto row =
+           store.database.query("SELECT id FROM facts WHERE kind = 'assay' AND NOT retracted");
+       row.next();) {
+    for (const FactShot& shot : store.facts.shots_of(row.number(0))) {
+      if (seen.insert(shot.hash).second) shots.push_back(shot);
     }
   }
   return shots;
@@ -87,14 +95,16 @@ Json spectra_page(Store& store, const Request& request) {
     for (std::string& hash : texts(fields, "hashes")) hashes.insert(std::move(hash));
   }
   std::vector<FactShot> unkept;
-  if (after <= 0 && !fields.contains("through")) unkept = unkept_shots(store);
+  if (after <= 0 && !fields.contains("through")) unkept = told_shots(store);
+  const auto is_kept = [&](const FactShot& shot) { return shot.number >= store.kept.first(); };
+  unkept.erase(std::remove_if(unkept.begin(), unkept.end(), is_kept), unkept.end());
   for (size_t i = 0; i < unkept.size() && !full; ++i) {
     const int64_t number = by_hash ? -1 : int64_t(i) - int64_t(unkept.size());
     if (by_hash ? !hashes.count(unkept[i].hash) : after < 0 && number <= after) continue;
     try {
       store.facts.with_spectrum(unkept[i], [&](const RecordedShot& shot) { put(shot, number); });
     } catch (const Error& error) {
-      store.warn(std::string("a labelled shot cannot be pulled: ") + error.what());
+      store.warn(std::string("a labelled or assayed shot cannot be pulled: ") + error.what());
     }
   }
   const auto put_kept = [&](const RecordedShot& shot, auto) { return put(shot, shot.number); };
@@ -106,16 +116,18 @@ Json spectra_page(Store& store, const Request& request) {
 Json spectra_facts(Service& service, const Request& request) {
   Store& store = service.store;
   Timeline& timeline = service.learnt.timeline;
-  Json facts = {{"labels", Json::object()},         {"retracted", store.facts.unlabelled()},
-                {"labelled_under", Json::object()}, {"assays", service.standards.assays()},
-                {"answers", Json::array()},         {"timeline", timeline.spans()},
-                {"corrections", Json::object()},    {"amended", Json::array()},
-                {"unkept", Json::array()}};
+  Json facts = {
+      {"labels", Json::object()},         {"retracted", store.facts.unlabelled()},
+      {"labelled_under", Json::object()}, {"assays", service.standards.assays(INT64_MAX, true)},
+      {"answers", Json::array()},         {"timeline", timeline.spans()},
+      {"corrections", Json::object()},    {"amended", Json::array()},
+      {"unkept", Json::array()}};
   for (const Fact& label : store.facts.labels()) {
-    for (const FactShot& shot : label.shots) {
-      facts["labels"][shot.hash] = label.name;
-      facts["labelled_under"][shot.hash] = timeline.generation_at(shot.as_of);
-    }
+    for (const FactShot& shot : label.shots) facts["labels"][shot.hash] = label.name;
+  }
+  for (const FactShot& shot : told_shots(store)) {
+    facts["labelled_under"][shot.hash] = timeline.generation_at(shot.as_of);
+    if (shot.number < store.kept.first()) facts["unkept"].push_back(shot.hash);
   }
   for (const auto& [first_shot, generation] : timeline.spans()) {
     try {
@@ -138,7 +150,6 @@ Json spectra_facts(Service& service, const Request& request) {
   for (auto row = store.database.query(kSelectAmended, 1, kLargestId); row.next();) {
     add_amended(row, facts["amended"].emplace_back(Json{{"spot", row.number(0)}}));
   }
-  for (const FactShot& shot : unkept_shots(store)) facts["unkept"].push_back(shot.hash);
   request.data = to_text(facts);
   return {{"until", store.log.last_id()}};
 }
