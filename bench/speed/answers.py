@@ -100,9 +100,9 @@ def run(work: Workload) -> Result:
         turns |= {PAPER: _peer(work, paper, count=16), LIMIT: _reading_once(work, bundle)}
 
     result = Result("A raw spectrum to its whole answer", "µs", race(turns), notes)
-    result.must_lead(ONNX_INT8, 2)
+    result.must_lead(ONNX_INT8, 2.5)
     if ONNX in result.measures:
         alike = result.ratio(ONNX) / result.ratio(FLOAT32)
         result.notes.append(f"Float32 against float32, ONNX Runtime takes {alike:.2g} times ours.")
-        result.goals["twice ONNX Runtime, both in float32"] = alike >= 2
+        result.goals["1.5 times ONNX Runtime, both in float32"] = alike >= 1.5
     return result

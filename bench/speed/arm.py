@@ -106,5 +106,5 @@ def run(work: Workload) -> Result:
         neon = sum(count for (_, vector), count in counts.items() if vector) / counts.total()
         thousands = counts.total() / times / 1000
         result.measures[f"{name} ({neon:.0%} NEON)"] = Measure(thousands, thousands, thousands)
-    result.goals["an answer in a million"] = whole.total() <= SHOTS * 1e6
+    result.goals["an answer in 950,000"] = whole.total() <= SHOTS * 950_000
     return result

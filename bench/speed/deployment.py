@@ -21,7 +21,7 @@ from libsadapt.devices.local import LocalProcess
 KEPT_BYTES = 10**9
 # More than that holds, at 40,002 channels.
 STREAM, PASSES, CHUNK = 2400, 3, 600
-BACKLOG, SINGLES, RESTARTS = 240, 40, 15
+BACKLOG, SINGLES, RESTARTS, SPOT = 240, 40, 15, 10
 POLL_SECONDS = 2e-4
 
 
@@ -97,12 +97,25 @@ def run(work: Workload) -> Result:
                 )
             )
 
+        def spot() -> float:
+            shots = replace(stream.take(slice(-SPOT, None)), shot=np.arange(SPOT))
+            return (
+                1000 * float(np.median([_through_inbox(folder, shots) for _ in range(SPOT)])) / SPOT
+            )
+
         def backlog() -> float:
             return 1000 * _through_inbox(folder, stream.take(slice(-BACKLOG, None))) / BACKLOG
 
         single()
         written_singly = _bytes_written(session) - written
-        measures = race({"one shot a file": single, "a backlog, for each shot": backlog}, 3)
+        measures = race(
+            {
+                "one shot a file": single,
+                "a spot of ten, for each shot": spot,
+                "a backlog, for each shot": backlog,
+            },
+            3,
+        )
 
     starts = []
     for _ in range(RESTARTS):

@@ -60,6 +60,7 @@ def run(work: Workload) -> Result:
     short, long = peak(SHORT), peak(LONG)
     note = f"It peaks at {short:.0f} MB for {SHORT:,} spectra, and {long:.0f} MB for {LONG:,}."
     result = Result("`stream` from an `.npz`, for each spectrum", "µs", measures, [note])
-    result.goals["at most twice the runtime alone"] = result.ratio(ALONE) >= 0.5
+    result.goals["at most 1.5 times the runtime alone"] = result.ratio(ALONE) >= 1 / 1.5
+    result.goals["at most 80 MB"] = long <= 80
     result.goals["memory that does not grow (within 1%)"] = long <= 1.01 * short
     return result

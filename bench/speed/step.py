@@ -100,6 +100,6 @@ def run(work: Workload) -> Result:
     result = Result("One training step, 64 + 64 rows", "µs", race(turns), notes)
     if peers:
         result.must_lead(EAGER, 6)
-        result.goals["ahead of every peer"] = all(result.ratio(name) > 1 for name in peers)
+        result.goals["twice every peer"] = all(result.ratio(name) >= 2 for name in peers)
         result.goals["within 1.5 times its products"] = result.ratio(PRODUCTS) >= 1 / 1.5
     return result
