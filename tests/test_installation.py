@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 from libsadapt.devices import prebuilt
-from libsadapt.devices.arm import LOADER
+from libsadapt.devices.arm import COMPILER, LOADER
 from libsadapt.devices.build import COMPILE_FLAGS, PROGRAM
 from libsadapt.reading import write_npz
 
@@ -71,8 +71,10 @@ def test_from_a_wheel_with_no_compiler(spectra, tmp_path):
     run(program, "stream", "model", spectra, "--out", "run", cwd=tmp_path, **bare)
     for command in (["deploy", "model"], ["status"], ["remove"]):
         run(program, *command, cwd=tmp_path, LIBSADAPT_DATA=str(tmp_path / "data"), **bare)
-    # No program is on this path, and so no cross compiler.
-    run(program, "deploy", "model", "--out", "phone", cwd=tmp_path, PATH=str(tmp_path), **bare)
+    # A cross compiler that always fails hides the real one.
+    (tmp_path / COMPILER).symlink_to(shutil.which("false"))
+    path = f"{tmp_path}:{os.environ['PATH']}"
+    run(program, "deploy", "model", "--out", "phone", cwd=tmp_path, PATH=path, **bare)
     folder = next((tmp_path / "phone").rglob(LOADER)).parent
     command = ["qemu-aarch64", folder / LOADER, "--library-path", folder, folder / PROGRAM]
     subprocess.run([*command, tmp_path / "model"], stdin=subprocess.DEVNULL, check=True)

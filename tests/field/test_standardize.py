@@ -30,7 +30,7 @@ def home(model, site):
 
 def test_three_standards_bring_another_unit_home(session, bundle, site, home):
     shots = field(site, OTHER_UNIT)
-    assert answered(session, bundle, shots).novel.mean() > 0.5
+    assert np.mean(answered(session, bundle, shots).warning != "") > 0.8
     entry = standardize(session, standards(site, 3, OTHER_UNIT))
     assert float(entry["instrument"].split()[1]) == pytest.approx(OTHER_UNIT.shift, abs=0.025)
     answers = answered(session, bundle, shots)

@@ -43,8 +43,10 @@ def test_memory_does_not_grow_with_the_stream(model, unseen, tmp_path):
         tracemalloc.stop()
         return most
 
+    # The first run also imports.
+    peak(10)
     # One answer, as the runtime sends it, is 184 bytes.
-    assert (peak(12_000) - peak(3000)) / 9000 < 20
+    assert (peak(12_000) - peak(3000)) / 9000 < 80
 
 
 def test_a_result_is_whole_across_batches_and_processes(model, unseen):

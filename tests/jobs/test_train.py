@@ -11,7 +11,7 @@ def test_one_analysed_sample_does_not_cost_the_classifier(unseen):
     def targets(samples):
         analysed = np.isin(unseen.sample, np.unique(unseen.sample)[:samples])[:, None]
         spectra = replace(unseen, composition=np.where(analysed, unseen.composition, np.nan))
-        data = _with_targets(gather(spectra, Preparation()))
+        data = _with_targets(gather(spectra, Preparation()), spectra)
         return len(data.classes), data.oxides, np.isfinite(data.composition).any()
 
     assert targets(1) == (4, (), False)

@@ -109,7 +109,7 @@ def test_objects_are_never_unpickled(tmp_path):
         ({"axis": AXIS * np.nan}, "finite"),
         ({"label": ["a"]}, "label has shape"),
         ({"composition": np.ones((3, 2))}, "no oxides"),
-        ({"libsadapt_format": 3}, "newer libsadapt"),
+        ({"libsadapt_format": 4}, "newer libsadapt"),
     ],
 )
 def test_a_wrong_npz_is_refused(tmp_path, arrays, cause):

@@ -83,13 +83,19 @@ def test_a_kill_in_mid_spot_changes_no_entry(start, site, adapt):
 
 
 def test_a_change_that_cannot_be_stored_leaves_nothing_behind(start, unseen, training):
-    session, rows = start(), unseen.rows(0, 40)
-    session.request("hold", held=True)
-    answer(session, rows[:20])
-    wrong = str(min(set(training.label) - {unseen.label[0]}))
-    label = session.request("label", label=wrong, answers=[[1, 5]])[0]["id"]
-    session.adapt()
-    misled = answer(session, rows[:5])
+    def misled(name):
+        session = start(name)
+        session.request("hold", held=True)
+        answer(session, rows[:20])
+        label = session.request("label", label=wrong, answers=[[1, 5]])[0]["id"]
+        session.adapt()
+        answer(session, rows[:5])
+        return session, label
+
+    rows, wrong = unseen.rows(0, 40), str(min(set(training.label) - {unseen.label[0]}))
+    # An answer depends on the shots before it, so a twin that met no fault gives the right ones.
+    undisturbed = answer(misled("twin")[0], rows[:5])
+    session, label = misled("state")
     before = session.status()
 
     # No file can be written beyond its first byte.
@@ -113,7 +119,7 @@ def test_a_change_that_cannot_be_stored_leaves_nothing_behind(start, unseen, tra
     for key in ("generation", "generations", "labels", "held", "log", "kept", "unpulled"):
         assert after[key] == before[key]
     assert [each["confidence"] for each in answer(session, rows[:5])] == [
-        each["confidence"] for each in misled
+        each["confidence"] for each in undisturbed
     ]
 
 
