@@ -40,7 +40,7 @@ void Inbox::secure_taken() {
   if (!share_flash_cache(folder_, service_.store.folder)) sync_folder(taken_folder(taken_->id));
   // A file that is answered in one go is never read again, and may never reach the flash.
   if (taken_->file && done() < kAllDone) File::for_reading(taken_path()).sync();
-  taken_->secured = true;
+  taken_->secured = taken_->file.has_value();
 }
 
 std::string Inbox::taken_folder(int64_t id) const { return folder_ + "/.taken/" + numbered(id); }

@@ -36,7 +36,6 @@ void Store::recover_spectra() {
   // If the database was lost, the spectra are all that is left.
   kept.recover(std::nullopt);
   database.set("last_shot", kept.last());
-  if (before_commit && database.writing()) before_commit();
   database.commit();
 }
 
@@ -45,6 +44,7 @@ void Store::commit() {
     kept.sync();
     database.set("last_shot", kept.last());
   }
+  if (before_commit && database.writing()) before_commit();
   database.commit();
 }
 

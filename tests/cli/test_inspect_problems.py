@@ -123,3 +123,10 @@ def test_a_sample_can_be_asked_for(metals, tmp_path):
     assert (first["name"], first["labels"][0]["text"][:2]) == ("Fe/B1: mean of 4", "Fe")
     with pytest.raises(InputError, match="A3: there is no such sample; there are Cu/A1"):
         inspect(tmp_path, samples=["A3"])
+
+
+def test_labels_are_compared_across_a_slightly_other_axis(metals, tmp_path):
+    axis, shots = metals
+    write(tmp_path, metals, {"Cu/A": "Cu", "Cu/C": "Cu", "Fe/D": "Fe", "Fe/E": "Fe"})
+    write(tmp_path, (axis + 0.2 * np.median(np.diff(axis)), shots), {"Cu/B": "Fe"})
+    assert [problem for _, problem in problems(tmp_path)] == ["wrong-label"]

@@ -141,6 +141,21 @@ def test_they_outlast_a_new_transfer(
     assert recovery() == pytest.approx(1, abs=0.1)
 
 
+@pytest.mark.parametrize("assays_come_first", [True, False])
+def test_an_instruments_bias_is_not_corrected_twice(
+    held, site, recovery, tmp_path, assays_come_first
+):
+    held.submit(shots := bagged(site, OTHER_UNIT))
+    held.wait()
+    steps = [
+        lambda: held.assay(table_of(tmp_path / "lab.csv", shots)),
+        lambda: held.standardize(*standards(site, 3, OTHER_UNIT)),
+    ]
+    for step in steps if assays_come_first else steps[::-1]:
+        step()
+    assert recovery(OTHER_UNIT) == pytest.approx(1, abs=0.1)
+
+
 def test_old_shots_set_no_transfer(held, site, tmp_path):
     held.submit(shots := bagged(site, Drift(shift=0.6, course="abrupt")))
     assert held.assay(table_of(tmp_path / "lab.csv", shots, BIAS)).accepted

@@ -78,6 +78,8 @@ class Screening:
             distance[fellows, np.arange(len(fellows))] = np.inf
             distance.sort(axis=1)
             usual[:, label] = distance[:, (len(fellows) - 1) // 2]
+            # A sample is no fellow of its own.
+            usual[fellows, label] = distance[fellows, max(len(fellows) - 2, 0) // 2]
             if len(members) >= FEWEST_FELLOWS:
                 nearest = distance[members, 0]
                 lonely[members] = nearest > max(OUTLYING * np.median(nearest), OTHER_MATERIAL)

@@ -93,7 +93,10 @@ class Inspection:
         self.recordings = recordings
         by_axis: dict[tuple[bytes, bool], list[Spectra]] = defaultdict(list)
         for one in recordings:
-            by_axis[one.spectra.wavelength.tobytes(), one.unit == "pixels"].append(one.spectra)
+            axis, pixels = one.spectra.wavelength, one.unit == "pixels"
+            # An axis that was fitted anew, or rounded, must not keep labels from being compared.
+            near = (k for k, sets in by_axis.items() if k[1] == pixels and _near(sets[0], axis))
+            by_axis[next(near, (axis.tobytes(), pixels))].append(one.spectra)
         self.axes = [Shots(sets, preparation) for sets in by_axis.values()]
         self.in_pixels = {s for s, (_, pixels) in zip(self.axes, by_axis, strict=True) if pixels}
         self.groups: list[Group] = []
@@ -146,3 +149,10 @@ def elements_of(groups: Sequence[Group]) -> dict[str, list[str]]:
         known = elements[group.name]
         known += [symbol for symbol in group.found.elements if symbol not in known]
     return dict(elements)
+
+
+def _near(spectra: Spectra, axis: Doubles) -> bool:
+    """Whether each channel of theirs lies within half a channel of that of `axis`."""
+    own = spectra.wavelength
+    half = np.ptp(own) / len(own) / 2
+    return len(own) == len(axis) and bool(np.abs(own - axis).max() <= half)
