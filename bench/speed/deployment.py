@@ -85,8 +85,11 @@ def run(work: Workload) -> Result:
     lone, size = replace(stream.take(slice(-SINGLES, None)), shot=None), stream.rows(0, 1).nbytes
     runtime, waits = build_runtime(), []
     with _deployed(runtime, bundle, folder) as session:
-        for start in list(range(0, STREAM, CHUNK)) * PASSES:
+        for done, start in enumerate(list(range(0, STREAM, CHUNK)) * PASSES):
             _through_inbox(folder, stream.take(slice(start, start + CHUNK)))
+            # A label is sure to cause a retraining, which a drift that is corrected may not.
+            first, label = done * CHUNK + 1, str(np.asarray(stream.label)[start])
+            session.request("label", label=label, answers=[[first, first]])
             waits.append(_waits_while_retraining(session))
         status, written = session.status(), _bytes_written(session)
 

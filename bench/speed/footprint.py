@@ -52,7 +52,8 @@ def run_memory(work: Workload) -> Result:
     usual, long = memory(bundle)[1], memory(bundle, passes=10)[1]
     large_peak, large = memory(work.bundle(lltm=10 * PAPER_LLTM))
     result.notes.append(
-        f"Of that, {usual:.1f} MB are not files' pages: {long:.1f} MB after ten times the stream, "
+        f"Of that, {usual:.1f} MB is working memory, and the rest is mapped from files. "
+        f"Working memory is {long:.1f} MB after ten times the stream, "
         f"and {large:.1f} MB with ten times the LLTM (peak {large_peak:.0f} MB)."
     )
     result.goals["at most 40 MB"] = result.measures[OURS].median <= 40
