@@ -26,6 +26,7 @@ print(open("/proc/self/status").read().split("VmHWM:")[1].split()[0])
 def _record_requests(work: Workload, path: Path) -> None:
     """What `stream --adapt none` would send, in a file."""
     recorder = LocalProcess(["dd", f"of={path}", "bs=1M"])
+    protocol.write_frame(recorder, {"op": "hello", "protocol": protocol.VERSION})
     protocol.write_frame(recorder, {"op": "axis"}, work.site.wavelength.tobytes())
     size = rows_in_frame(len(work.site.wavelength))
     for start in range(0, LONG, size):
@@ -42,10 +43,13 @@ def run(work: Workload) -> Result:
 
     def alone() -> float:
         start = time.perf_counter()
-        with (folder / "requests").open() as requests:
+        with (folder / "requests").open() as requests, (folder / "replies").open("wb") as replies:
             command = [str(runtime), str(bundle.path), "--adapt", "none"]
-            subprocess.run(command, stdin=requests, stdout=subprocess.DEVNULL, check=True)
-        return 1e6 * (time.perf_counter() - start) / LONG
+            subprocess.run(command, stdin=requests, stdout=replies, check=True)
+        seconds = time.perf_counter() - start
+        if b'{"error":' in (folder / "replies").read_bytes():
+            raise SystemExit("the runtime refused a request, so it was not timed")
+        return 1e6 * seconds / LONG
 
     def ours() -> float:
         start = time.perf_counter()
