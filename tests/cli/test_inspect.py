@@ -93,8 +93,9 @@ def test_any_shot_of_a_large_set_can_be_asked_for(unseen, monkeypatch):
 def test_a_folder_of_instrument_files_gets_a_plot_for_each_axis(shared, tmp_path, tab):
     inspect(shared / "data/instrument_files", out=tmp_path / "files.html")
     tab.goto((tmp_path / "files.html").as_uri())
-    assert "in 9 files, on 8 axes" in tab.locator(".subtitle").text_content()
-    assert tab.locator(".spectrum .js-plotly-plot").count() == 8
+    # Andor's and ChemCam's text files round the axes of their binary ones.
+    assert "in 9 files, on 6 axes" in tab.locator(".subtitle").text_content()
+    assert tab.locator(".spectrum .js-plotly-plot").count() == 6
     assert tab.locator(".badge").count() == 0
 
 
