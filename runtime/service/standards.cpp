@@ -28,9 +28,12 @@ std::string Standards::binning() const {
 }
 
 void Standards::for_each_kept(const std::function<void(const Fact&, size_t, const Json&)>& visit) {
-  for (const Fact& check : store_.facts.checks_with_spectra()) {
+  const std::vector<Fact> checks = store_.facts.checks_with_spectra();
+  if (checks.empty()) return;
+  const std::string own = binning();
+  for (const Fact& check : checks) {
     const Json detail = parse_object(check.detail);
-    if (text(detail, "binning") != binning()) continue;
+    if (text(detail, "binning") != own) continue;
     size_t place = 0;
     for (const Json& kept : member(detail, "standards")) visit(check, place++, kept);
   }

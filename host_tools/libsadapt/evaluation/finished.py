@@ -46,8 +46,7 @@ def score_finished(
     marks = np.concatenate([fingerprints(block) for each in sets for _, block in each.blocks()])
     answers, seen = {}, {}
     for name, bundle in bundles.items():
-        reply, row = answer(bundle, sets, per_spot)
-        answers[name] = reply.answers
+        answers[name], row = answer(bundle, sets, per_spot)
         if "training" in bundle.manifest:
             seen[name] = np.unique(sample[np.isin(marks, bundle.array(FINGERPRINTS))])
     bad = np.all([misfired(each) for each in answers.values()], axis=0)

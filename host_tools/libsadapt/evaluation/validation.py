@@ -258,8 +258,8 @@ def _through_runtime(
     sent = np.flatnonzero(np.isin(spot, spot[rows]))
     with tempfile.TemporaryDirectory() as scratch:
         bundle = write_bundle(Path(scratch, "model"), {}, lower_model(fitted))
-        reply, firsts = answer(bundle, [spectra.take(sent)], None)
-    return reply.answers, np.searchsorted(sent[firsts], rows, side="right") - 1
+        answers, firsts = answer(bundle, [spectra.take(sent)], None)
+    return answers, np.searchsorted(sent[firsts], rows, side="right") - 1
 
 
 def _example(name: str, binned: Floats, truth: Doubles, fitted: FittedComposition) -> Example:

@@ -44,17 +44,14 @@ std::string remedy(const StandardLibrary& library, const Standard& standard,
       "standardize by three unlike standards that the model has spectra of" + others + ")";
   const std::string train = "train again with spectra from the instrument as it is now";
   const std::string either = library.size() ? by_known + ", or else " + train : train;
-  if (tried == 0 && (biased || standard.known())) {
-    return "Make sure that it is the right standard, clean the window, and check a fresh spot. If "
-           "that fails too, standardize.";
-  }
   if (tried == 0) {
-    return "Make sure that it is the right standard, clean the window, and check a fresh spot. If "
-           "that fails too, " +
-           standard.name +
+    const std::string first =
+        "Make sure that it is the right standard, clean the window, and check a fresh spot. If "
+        "that fails too, ";
+    if (biased || standard.known()) return first + "standardize.";
+    return first + standard.name +
            " cannot correct the instrument, since no spectrum of it was kept from before. Check a "
-           "standard "
-           "that is known. If that fails as well, " +
+           "standard that is known. If that fails as well, " +
            either + ".";
   }
   const std::string failed = "Standardizing has not mended this. ";
