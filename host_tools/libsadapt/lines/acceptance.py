@@ -6,6 +6,7 @@ accepted one at a time, on the evidence of their whole patterns.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 
@@ -38,6 +39,7 @@ class Accepted:
     density: Doubles
 
 
+@cache
 def needed_evidence() -> Doubles:
     """For each element of the table."""
     return np.array([NEEDED.get(one, NEEDED_BY_OTHERS) for one in atoms(extended=True).symbols])
@@ -46,10 +48,9 @@ def needed_evidence() -> Doubles:
 def margins(comparison: Comparison, density: Doubles) -> tuple[Indices, Doubles]:
     """Each pattern's element, and its evidence beyond what that needs."""
     element = comparison.patterns // len(PLASMAS)
-    reach = np.zeros(len(element))
-    reach[comparison.row] = comparison.blends.reach
     # An element whose strong lines are all off the axis shows only when there is much of it.
-    return element, comparison.evidence(density) - needed_evidence()[element] + 0.5 * np.log(reach)
+    needed = needed_evidence()[element] - 0.5 * np.log(comparison.reach)
+    return element, comparison.evidence(density) - needed
 
 
 def accept(
@@ -64,24 +65,23 @@ def accept(
     symbols, explained = atoms(extended=True).symbols, np.zeros(len(peaks.top))
     total = clutter(peaks, np.ones(len(peaks.top)))
     found: list[Accepted] = []
-    passed: list[int] = []
+    passed = np.zeros(len(symbols), bool)
     tried = every
     while len(found) < most:
         element, margin = margins(tried, total)
-        margin[np.isin(element, passed)] = -np.inf
+        margin[passed[element]] = -np.inf
         if margin[best := margin.argmax()] <= 0:
             if tried is every:
                 break
             tried = every
             continue
-        own = blends.pattern == tried.patterns[best]
+        comparison = tried.of_one(int(best))
         # Most patterns have no evidence at all, and are tried again only once the others fail.
         if tried is every:
             tried = every.among(margin > -needed_evidence()[element])
-        comparison = Comparison(peaks, blends.take(own), offset[own], doubt[own])
         density = comparison.densities(total)
         found.append(Accepted(symbols[element[best]], margin[best], comparison, density))
-        passed.append(element[best])
+        passed[element[best]] = True
         made = np.bincount(comparison.peak, density, len(total))
         explained += made
         total = explained + clutter(peaks, 1 - (1 - STILL_CHANCE) * explained / (total + made))

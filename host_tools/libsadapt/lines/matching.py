@@ -17,6 +17,8 @@ from libsadapt.lines.table import TABLE_NM
 MOST_OFFSET_NM = 1.0
 USUAL_OFFSET_NM = 0.5
 SCAN_BLENDS, SCAN_OFFSETS = 16, 21
+# All patterns are tried at so many offsets, and so many of the best at all the offsets.
+ROUGH_OFFSETS, SCAN_PATTERNS = 4, 24
 # The axis's error is smooth over about this many nm.
 OFFSET_REACH_NM = 20.0
 UNMATCHED_DOUBT_NM = 0.15
@@ -89,8 +91,10 @@ class AxisError:
     @cached_property
     def _on_knots(self) -> tuple[Doubles, Doubles, Doubles]:
         knots = np.arange(*TABLE_NM, OFFSET_REACH_NM / 4, dtype=np.float64)
-        near = self.weight / (1 + ((knots[:, None] - self.wavelength) / OFFSET_REACH_NM) ** 2) ** 2
-        return knots, near @ self.error, near.sum(axis=1)
+        apart = (knots[:, None] - self.wavelength).astype(np.float32) / OFFSET_REACH_NM
+        near = 1 / np.square(1 + apart * apart)
+        pull, support = (near @ np.array([self.weight * self.error, self.weight], np.float32).T).T
+        return knots, pull.astype(np.float64), support.astype(np.float64)
 
 
 @dataclass(frozen=True)
@@ -169,10 +173,20 @@ def _scan(peaks: Peaks, blends: Patterns) -> AxisError:
     step = max(2 * MOST_OFFSET_NM / (SCAN_OFFSETS - 1), 0.2 * float(np.median(blends.width)))
     reach = int(MOST_OFFSET_NM / step)
     offsets, density = step * np.arange(-reach, reach + 1), clutter(peaks, np.ones(len(peaks.top)))
-    merits = []
-    for offset in offsets:
-        margin = margins(Comparison(peaks, blends, offset, step), density)[1]
-        merits.append(np.sort(margin)[-3:].mean() - 0.5 * (offset / USUAL_OFFSET_NM) ** 2)
+    # The copies below are told apart by where the pattern changes.
+    if len(patterns := np.unique(blends.pattern)) < 2:
+        return AxisError()
+    rough = 2 * MOST_OFFSET_NM / ROUGH_OFFSETS
+    tries = (rough * (k - (ROUGH_OFFSETS - 1) / 2) for k in range(ROUGH_OFFSETS))
+    best = [margins(Comparison(peaks, blends, at, 0.4 * rough), density)[1] for at in tries]
+    likeliest = patterns[np.argsort(-np.max(best, axis=0))[:SCAN_PATTERNS]]
+    kept = blends.take(np.isin(blends.pattern, likeliest))
+    # One comparison holds a copy of the patterns for each offset.
+    copies = Patterns.joined([kept] * len(offsets))
+    shifts = offsets.astype(np.float64).repeat(len(kept.centre))
+    comparison = Comparison(peaks, copies, shifts, step, blends.centre.min())
+    margin = margins(comparison, density)[1].reshape(len(offsets), -1)
+    merits = np.sort(margin)[:, -3:].mean(axis=1) - 0.5 * (offsets / USUAL_OFFSET_NM) ** 2
     return AxisError(float(offsets[np.argmax(merits)]))
 
 

@@ -7,13 +7,15 @@ from functools import lru_cache
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from libsadapt.arrays import Array, Doubles, Indices
+from libsadapt.arrays import Array, Doubles, Flags, Indices
 from libsadapt.lines.catalogue import PLASMAS, catalogue, on_axis
 from libsadapt.lines.peaks import channel_widths
 
 NEIGHBOURS = 10
 FAINTEST = 0.01
 MOST_BLENDS = 150
+# The patterns of so many elements are worked out together, which bounds the memory.
+ELEMENTS_AT_ONCE = 6
 # Widths are rounded to powers of this, so that an instrument's spectra share their patterns.
 WIDTH_STEP = 1.2
 
@@ -58,18 +60,32 @@ def patterns_on(rising: Doubles, span: float) -> Patterns:
     return _patterns(rising.tobytes(), WIDTH_STEP ** round(np.log(span) / np.log(WIDTH_STEP)))
 
 
-@lru_cache(maxsize=16)
+@lru_cache(maxsize=8)
 def _patterns(axis: bytes, span: float) -> Patterns:
     rising, (lines, strengths) = np.frombuffer(axis), catalogue()
-    plasma, line = np.nonzero(on_axis(rising, lines.wavelength) & (strengths > 0))
+    widths, shown = (
+        span * channel_widths(rising),
+        on_axis(rising, lines.wavelength) & (strengths > 0),
+    )
+    group = lines.element // ELEMENTS_AT_ONCE
+    return Patterns.joined(
+        [_blended(shown & (group == k), rising, widths) for k in range(group.max() + 1)]
+    )
+
+
+def _blended(shown: Flags, rising: Doubles, widths: Doubles) -> Patterns:
+    """Of some of the catalogue's [plasmas, lines], for lines of these widths along the axis."""
+    lines, strengths = catalogue()
+    plasma, line = np.nonzero(shown)
     pattern = lines.element[line] * len(PLASMAS) + plasma
     order = np.lexsort((lines.wavelength[line], pattern))
     pattern, line, own = pattern[order], line[order], strengths[plasma, line][order]
     centre = lines.wavelength[line]
-    width = span * np.interp(centre, rising, channel_widths(rising))
+    width = np.interp(centre, rising, widths)
 
     def around(column: Array) -> Array:
-        padded = np.pad(column, (NEIGHBOURS, NEIGHBOURS + 1))
+        padded = np.zeros(len(column) + 2 * NEIGHBOURS + 1, column.dtype)
+        padded[NEIGHBOURS : -NEIGHBOURS - 1] = column
         return sliding_window_view(padded, 2 * NEIGHBOURS + 1)[:-1]
 
     apart = np.abs(around(centre) - centre[:, None]) / width[:, None]

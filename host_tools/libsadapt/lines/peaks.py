@@ -1,11 +1,12 @@
 """The emission peaks of one spectrum."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from libsadapt.arrays import Array, Doubles, Indices
+from libsadapt.arrays import Array, Doubles, Flags, Indices
 from libsadapt.preparation.spikes import spikes
 from libsadapt.spectra.axis import ascending_channels, gaps
 
@@ -52,6 +53,16 @@ class Peaks:
         """The usual width of a line at each channel, in nm."""
         return self.span * channel_widths(self.wavelength)
 
+    def light_and_floor(self, place: Doubles) -> tuple[Doubles, Doubles]:
+        """Both at any places on the axis."""
+        both = np.interp(place, self.wavelength, self._both)
+        return both.real, both.imag
+
+    @cached_property
+    def _both(self) -> Array:
+        # As one complex number, the two share the search along the axis.
+        return self.light + 1j * self.floor
+
 
 def channel_widths(rising: Doubles) -> Doubles:
     """Each channel's width in nm, which a gap beside it does not add to."""
@@ -68,10 +79,12 @@ def find_peaks(wavelength: Doubles, intensity: Array) -> Peaks | None:
     # One spike would set the width of a line, and the height below which peaks are ignored.
     spiked = spikes(recorded)
     recorded[spiked] = (recorded[spiked - 1] + recorded[spiked + 1]) / 2
-    reach = int(np.clip(REACH_NM / np.median(np.diff(axis)), 8, 400))
+    step, inside = float(np.median(np.diff(axis))), ~gaps(axis)
+    reach = int(np.clip(REACH_NM / step, 8, 400))
     continuum = _running(recorded, reach, 15)
-    if (span := _span(axis, recorded, continuum, reach)) is None:
+    if (span := _span(inside, recorded, continuum, reach)) is None:
         return None
+    span = float(np.clip(span, 1.5, max(2.5, WIDEST_NM / step)))
     counts = _smoothed(recorded, SMOOTHING * span)
     # An intensifier's noise is shared by neighbouring channels, so it is measured further apart.
     lag = int(np.clip(span / 5, 1, len(axis) // 4))
@@ -79,7 +92,7 @@ def find_peaks(wavelength: Doubles, intensity: Array) -> Peaks | None:
     light = counts - continuum
     floor = np.maximum(LEAST_SIGMAS * noise, LEAST_SHARE * light.max())
     height = counts - _opened(counts, int(min(FOOT_WIDTHS * span / 2, reach)))
-    summits, prominence = _summits(axis, counts, height - floor, reach, 4 * MOST_PEAKS)
+    summits, prominence = _summits(inside, counts, height - floor, reach, 4 * MOST_PEAKS)
     clear = prominence > 0.5 * floor[summits]
     summits, prominence = summits[clear], prominence[clear]
     if len(summits) > MOST_PEAKS:
@@ -99,20 +112,19 @@ def find_peaks(wavelength: Doubles, intensity: Array) -> Peaks | None:
     return Peaks(position, top, height, width, axis, span, light.clip(0), floor)
 
 
-def _span(axis: Doubles, recorded: Doubles, continuum: Doubles, reach: int) -> float | None:
+def _span(inside: Flags, recorded: Doubles, continuum: Doubles, reach: int) -> float | None:
     """The width of the most prominent lines in channels, smoothed until they stand clear."""
     noise = np.median(_roughness(recorded, 1))
     for sigma in (0.3, 1, 2, 4):
         counts = _smoothed(recorded, sigma)
-        summits, prominence = _summits(axis, counts, counts - continuum, reach, 4 * WIDTH_PEAKS)
+        summits, prominence = _summits(inside, counts, counts - continuum, reach, 4 * WIDTH_PEAKS)
         if not len(summits):
             return None
         if prominence[0] > CLEAR_SIGMAS * noise / np.sqrt(3.5 * sigma):
             break
     spans = _spans(counts, summits[:WIDTH_PEAKS], prominence[:WIDTH_PEAKS], reach)
     weights = (prominence[:WIDTH_PEAKS] / prominence[0]) ** 2
-    span = np.quantile(spans, 0.3, method="inverted_cdf", weights=weights)
-    return float(np.clip(span, 1.5, max(2.5, WIDEST_NM / np.median(np.diff(axis)))))
+    return float(np.quantile(spans, 0.3, method="inverted_cdf", weights=weights))
 
 
 def _roughness(counts: Doubles, lag: int) -> Doubles:
@@ -121,11 +133,14 @@ def _roughness(counts: Doubles, lag: int) -> Doubles:
     return np.abs(padded[2 * lag :] + padded[: -2 * lag] - 2 * counts) / 1.65
 
 
-def _running(values: Doubles, reach: int, percentile: float) -> Doubles:
+def _running(values: Doubles, reach: int, percentile: int) -> Doubles:
     """A percentile of each window, joined by straight lines."""
     windows = sliding_window_view(np.pad(values, reach, "reflect"), 2 * reach + 1)[:: reach // 2]
     middles = np.arange(len(windows)) * (reach // 2)
-    return np.interp(np.arange(len(values)), middles, np.percentile(windows, percentile, axis=1))
+    # Sorting is vectorised, and so is faster than the selection that `np.percentile` makes.
+    ranked, (rank, share) = np.sort(windows, axis=1), divmod(2 * reach * percentile, 100)
+    levels = ranked[:, rank] + share / 100 * (ranked[:, rank + 1] - ranked[:, rank])
+    return np.interp(np.arange(len(values)), middles, levels)
 
 
 def _smoothed(counts: Doubles, sigma: float) -> Doubles:
@@ -136,9 +151,11 @@ def _smoothed(counts: Doubles, sigma: float) -> Doubles:
 
 def _opened(counts: Doubles, reach: int) -> Doubles:
     """The morphological opening: a rolling minimum, and then a rolling maximum."""
-    for extreme in (np.min, np.max):
-        shifted = sliding_window_view(np.pad(counts, reach, "edge"), len(counts))
-        counts = extreme(shifted, axis=0)
+    for extreme in (np.minimum, np.maximum):
+        counts, covered = np.pad(counts, reach, "edge"), 1
+        # Each pass doubles the window.
+        while step := min(covered, 2 * reach + 1 - covered):
+            counts, covered = extreme(counts[:-step], counts[step:]), covered + step
     return counts
 
 
@@ -149,17 +166,21 @@ def _sides(counts: Doubles, summits: Indices, reach: int) -> tuple[Doubles, Doub
 
 
 def _summits(
-    axis: Doubles, counts: Doubles, merit: Doubles, reach: int, most: int
+    inside: Flags, counts: Doubles, merit: Doubles, reach: int, most: int
 ) -> tuple[Indices, Doubles]:
-    """The local maxima of the highest positive merit, by their prominence, and that prominence."""
-    inside, slope = ~gaps(axis), np.diff(counts)
+    """The local maxima of the highest positive merit, by their prominence, and that prominence.
+
+    `inside` says of each step between two channels that it is no gap.
+    """
+    slope = np.diff(counts)
     rising, falling = (slope > 0) & inside, (slope <= 0) & inside
     summits = np.flatnonzero(rising[:-1] & falling[1:] & (merit[1:-1] > 0)) + 1
     summits = summits[np.argsort(-merit[summits])[:most]]
-    valleys = (
-        np.where(np.maximum.accumulate(side, axis=1) > side[:, :1], np.inf, side).min(axis=1)
-        for side in _sides(counts, summits, reach)
-    )
+    valleys = []
+    for side in _sides(counts, summits, reach):
+        higher = side > side[:, :1]
+        ends = np.where(higher.any(axis=1), higher.argmax(axis=1), reach + 1)
+        valleys.append(side.min(axis=1, where=np.arange(reach + 1) < ends[:, None], initial=np.inf))
     prominence = counts[summits] - np.maximum(*valleys)
     order = np.argsort(-prominence)[: np.count_nonzero(prominence > 0)]
     return summits[order], prominence[order]

@@ -63,13 +63,14 @@ class Lines:
 
 
 def _table(name: str, extended: bool) -> tuple[list[str], Doubles]:
-    cells, *more = (
-        np.loadtxt(Path(__file__).parent / "nist" / file, object, delimiter=",", skiprows=2)
-        for file in (f"{name}.csv", f"more_{name}.csv")[: 1 + extended]
-    )
-    for rows in more:
-        cells = np.vstack([np.pad(cells, ((0, 0), (0, rows.shape[1] - cells.shape[1]))), rows])
-    return list(cells[:, 0]), cells[:, 1:].astype(np.float64)
+    """Each row's symbol and its numbers. A column that only the further rows have is 0 before."""
+    symbols, tables = [], []
+    for file in (f"{name}.csv", f"more_{name}.csv")[: 1 + extended]:
+        _, head, *rows = (Path(__file__).parent / "nist" / file).read_text("utf-8").splitlines()
+        symbols += [row.partition(",")[0] for row in rows]
+        tables.append(np.loadtxt(rows, delimiter=",", usecols=range(1, head.count(",") + 1)))
+    widened = [np.pad(one, ((0, 0), (0, tables[-1].shape[1] - one.shape[1]))) for one in tables]
+    return symbols, np.vstack(widened)
 
 
 @cache

@@ -36,11 +36,14 @@ def gaps(wavelength: Doubles) -> Flags:
     steps = np.diff(wavelength)
     if not len(steps):
         return np.zeros(0, bool)
-    around = np.pad(steps, STEP_NEIGHBOURS, constant_values=np.median(steps))
-    windows = np.lib.stride_tricks.sliding_window_view(around, 2 * STEP_NEIGHBOURS + 1)
-    # Just below the median, so that the finer of two detectors sets the scale.
-    usual: Doubles = np.sort(windows, axis=1)[:, STEP_NEIGHBOURS - 1]
-    return steps > GAP_STEPS * usual
+    # A gap is that much wider than the finest step too, which rules out nearly all at once.
+    wide = steps > GAP_STEPS * steps.min()
+    if wide.any():
+        around = np.pad(steps, STEP_NEIGHBOURS, constant_values=np.median(steps))
+        windows = np.lib.stride_tricks.sliding_window_view(around, 2 * STEP_NEIGHBOURS + 1)[wide]
+        # Just below the median, so that the finer of two detectors sets the scale.
+        wide[wide] = steps[wide] > GAP_STEPS * np.sort(windows, axis=1)[:, STEP_NEIGHBOURS - 1]
+    return np.asarray(wide)
 
 
 def detector_changes(recorded: Doubles) -> Flags:
