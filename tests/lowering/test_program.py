@@ -1,6 +1,7 @@
 import pytest
 import torch
 from executorch.exir._serialize._program import deserialize_pte_binary
+from executorch.runtime import Runtime
 
 from libsadapt.lowering.exporting.export import export_program
 from libsadapt.lowering.program import lower_program
@@ -23,6 +24,34 @@ def test_an_operator_that_the_runtime_lacks_is_refused_on_lowering():
 
     with pytest.raises(ValueError, match=r"total: XNNPACK does not take aten\.cumsum"):
         lower_program({"total": (Running(), (torch.rand(1, 4),))})
+
+
+@pytest.mark.parametrize(
+    ("function", "refused"),
+    [
+        (lambda x: x.softmax(0), "_softmax"),
+        (lambda x: x[:, ::2] + 1, "slice"),
+        (torch.relu_, "relu_"),
+    ],
+)
+def test_what_xnnpack_would_compute_otherwise_is_refused(function, refused):
+    with pytest.raises(ValueError, match=rf"run: XNNPACK does not take aten\.{refused}"):
+        export_program({"run": (function, (torch.rand(3, 4),))})
+
+
+def test_an_exported_function_gives_what_pytorch_does():
+    torch.manual_seed(0)
+    layer = torch.nn.Linear(4, 4).requires_grad_(False)
+
+    def function(first, unread, second):
+        hidden = layer(first)
+        parts = [hidden.relu() + hidden, 1 - first, first[:, :] / 3, second * torch.ones(4)]
+        joined = torch.cat([*parts, (first @ second.t()).relu(), first.t().reshape(3, 4)] * 2, 1)
+        return joined.reshape(-1), (first - second).clamp(min=0.1).sqrt()
+
+    inputs = tuple(torch.randn(3, 3, 4))
+    program = Runtime.get().load_program(export_program({"run": (function, inputs[:1] * 3)}))
+    torch.testing.assert_close(program.load_method("run").execute(inputs), function(*inputs))
 
 
 def constants(program):

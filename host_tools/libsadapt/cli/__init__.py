@@ -10,6 +10,7 @@ import pkgutil
 import signal
 import sys
 
+from libsadapt import process
 from libsadapt.cli.app import app
 from libsadapt.errors import LibsadaptError
 from libsadapt.progress import log
@@ -17,6 +18,7 @@ from libsadapt.progress import log
 
 def main() -> None:
     """Run a command. An error that the user can mend becomes one line and exit code 1."""
+    process.is_command = True
     # As `training.threads.one_thread`, for all that a command does.
     os.environ.setdefault("OMP_NUM_THREADS", "1")
     # PyTorch brings a million lasting objects, which Python would search for cycles over and over.

@@ -19,6 +19,7 @@ from torch import Tensor, nn
 import libsadapt_models
 from libsadapt.locations import cached
 
+Function = Callable[..., Tensor | tuple[Tensor, ...]]
 Method = tuple[nn.Module, tuple[Tensor, ...]]
 # The bits of two float32 values. With its number added, the first occurs nowhere else in a program.
 NUMBERED, SECOND = 0x4BA5_8000, 0x4BA6_8000

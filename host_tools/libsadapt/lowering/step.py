@@ -1,21 +1,15 @@
 """The program that classifies with, and trains, weights that it is handed."""
 
-from collections.abc import Callable
-from typing import Any
-
 import torch
 from torch import Tensor
 
-from libsadapt.lowering.program import Method, cached_program
+from libsadapt.lowering.program import Function, cached_program
 from libsadapt_models import training_step
 from libsadapt_models.mlp import FEATURES, HIDDEN, MlpLibs, MlpLibsAdapt
 
 
-def _traced(function: Callable[..., Any], *shapes: tuple[int, ...]) -> Method:
-    from torch.fx.experimental.proxy_tensor import make_fx
-
-    inputs = tuple(torch.rand(shape) for shape in shapes)
-    return make_fx(function)(*inputs), inputs
+def _at(function: Function, *shapes: tuple[int, ...]) -> tuple[Function, tuple[Tensor, ...]]:
+    return function, tuple(torch.rand(shape) for shape in shapes)
 
 
 def _export(classes: int) -> bytes:
@@ -32,11 +26,11 @@ def _export(classes: int) -> bytes:
 
     batch = [(rows, width) for width in (FEATURES, classes, 1, 2, 1, HIDDEN, HIDDEN)]
     methods = {
-        "classify": _traced(classify, (1, FEATURES), weights),
-        "classify_rows": _traced(classify, (rows, FEATURES), weights),
-        "step": _traced(step, *[weights] * 3, *batch, *[(1,)] * 3),
+        "classify": _at(classify, (1, FEATURES), weights),
+        "classify_rows": _at(classify, (rows, FEATURES), weights),
+        "step": _at(step, *[weights] * 3, *batch, *[(1,)] * 3),
     }
-    return export_program(methods, weights_are_inputs=True)
+    return export_program(methods)
 
 
 def network_program(classes: int) -> bytes:

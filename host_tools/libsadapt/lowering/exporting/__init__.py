@@ -3,25 +3,35 @@
 import logging
 import sys
 from importlib import import_module
-from types import ModuleType
+from typing import Any
+from unittest.mock import MagicMock
+
+from libsadapt import process
 
 # ExecuTorch imports torchao, which complains of CUDA kernels that we never use.
 for _name in ("torchao", "torch.utils._pytree"):
     logging.getLogger(_name).addFilter(lambda record: record.levelno >= logging.ERROR)
 
 
-def _import_executorch() -> None:
-    """One of its passes brings in all of torch's compiler, which can wait until that pass runs."""
-    home = "torch.export._remove_auto_functionalized_pass"
-    name = "unsafe_remove_auto_functionalized_pass"
-    if home in sys.modules:
-        return
-    sys.modules[home] = stand_in = ModuleType(home)
-    setattr(stand_in, name, lambda program: getattr(import_module(home), name)(program))
+def _import_what_we_use() -> None:
+    """Two thirds of the import are for compiling, quantising and checking types of operators."""
+    unused = (
+        "torch._dynamo",
+        "torch._dynamo.guards",
+        "torch.export._remove_auto_functionalized_pass",
+        "torchao.quantization.pt2e.utils",
+        "ruamel.yaml",
+    )
+    stand_ins: dict[str, Any] = {"torchao": None} | {name: MagicMock() for name in unused}
+    names = stand_ins.keys() - sys.modules.keys()
+    sys.modules.update({name: stand_ins[name] for name in names})
     try:
-        import_module("executorch.exir")
+        import_module("executorch.backends.xnnpack")
     finally:
-        del sys.modules[home]
+        for name in names:
+            del sys.modules[name]
 
 
-_import_executorch()
+# A user's own program may want the rest of ExecuTorch later.
+if process.is_command:
+    _import_what_we_use()
