@@ -62,7 +62,9 @@ def test_a_result_is_whole_across_batches_and_processes(model, unseen):
 
 def test_a_streams_labels_never_reach_the_device(model, unseen, monkeypatch):
     sent, write = [], LocalProcess.write
-    monkeypatch.setattr(LocalProcess, "write", lambda s, x: (sent.append(bytes(x)), write(s, x)))
+    monkeypatch.setattr(
+        LocalProcess, "write", lambda s, *x: (sent.extend(map(bytes, x)), write(s, *x))
+    )
 
     def traffic(spectra):
         sent.clear()

@@ -56,7 +56,8 @@ def _decoded(name: str, values: Floats, hello: Fields) -> Array:
             return values > 0
         case "generation" | "shots" | "good_shots":
             return values.astype(np.int64)
-    return values
+    # A copy of its own is stored and read in one piece.
+    return np.ascontiguousarray(values)
 
 
 def _named(names: list[str], codes: Floats) -> Names:

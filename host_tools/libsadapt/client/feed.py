@@ -18,6 +18,7 @@ from libsadapt.client.session import Session, rows_in_frame
 from libsadapt.errors import InputError
 from libsadapt.spectra import Spectra
 from libsadapt.spectra.axis import Resampler
+from libsadapt.spectra.stored import LazyRows
 
 FEATURES = 100
 # One request is being answered while the next is being sent.
@@ -99,15 +100,14 @@ class Feed:
         """Get a run of answers."""
         width = len(session.hello["row"])
         both = width * (1 + self._wanted["frozen"])
-        table = np.empty((len(run), both + FEATURES * self._wanted["features"]), np.float32)
-        filled, decisions, reasons = 0, [], []
+        columns = both + FEATURES * self._wanted["features"]
+        replies, decisions, reasons = [], [], []
         for fields, data in self._exchange(session, run):
-            rows = np.frombuffer(data, "<f4").reshape(-1, table.shape[1])
-            table[filled : filled + len(rows)] = rows
-            filled += len(rows)
+            replies.append(data)
             decisions += fields["decisions"]
             reasons += [each["text"] for each in fields.get("reasons", ())]
-            advance(len(rows))
+            advance(len(data) // (4 * columns))
+        table = np.frombuffer(bytearray().join(replies), "<f4").reshape(len(run), columns)
         origin = {key: self.column(run, partial(origin_column, key=key)) for key in self._origins}
         if self._wanted["explain"]:
             origin["reasons"] = np.array(reasons)
@@ -145,9 +145,11 @@ class Feed:
     ) -> Iterator[tuple[Floats, Indices | None, dict[str, Any]]]:
         as_spots = self._per_spot and spectra.shot is not None
         size = rows_in_frame(len(spectra.wavelength))
+        # Read a frame at a time, rows are still in the processor's cache when they are answered.
+        direct = isinstance(spectra.intensity, LazyRows) and spectra.intensity.contiguous
         ends = borders.tolist() if as_spots else [int(borders[0]), int(borders[-1])]
         for start, stop in pairwise(ends):
-            for first, block in spectra.blocks(start, stop):
+            for first, block in spectra.blocks(start, stop, size if direct else None):
                 for row in range(first, first + len(block), size):
                     rows = block[row - first : row - first + size]
                     sent = slice(row, row + len(rows))

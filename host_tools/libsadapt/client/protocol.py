@@ -19,9 +19,7 @@ def write_frame(
 ) -> None:
     """Send one frame. `data` is a flat view of bytes."""
     text = json.dumps(fields).encode()
-    process.write(LENGTHS.pack(len(text), len(data)) + text)
-    if len(data):
-        process.write(data)
+    process.write(LENGTHS.pack(len(text), len(data)) + text, data)
 
 
 def read_frame(process: Process) -> tuple[Fields, bytes]:
@@ -35,4 +33,4 @@ def read_frame(process: Process) -> tuple[Fields, bytes]:
     body = process.read(text_size + data_size)
     if len(body) < text_size + data_size:
         raise EOFError
-    return json.loads(body[:text_size]), body[text_size:]
+    return json.loads(body[:text_size].decode()), body[text_size:]

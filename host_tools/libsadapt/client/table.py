@@ -1,13 +1,16 @@
 """Answers as a table that scripts and spreadsheets both read rightly."""
 
 import csv
+import io
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import lru_cache
 from pathlib import Path
 
+import msgspec
 import numpy as np
 
-from libsadapt.arrays import Array
+from libsadapt.arrays import Array, Floats
 from libsadapt.client.answers import Answers
 
 FIRST_COLUMNS = (
@@ -20,6 +23,9 @@ LAST_COLUMNS = (
 )
 ANALYTE_ENDS = ("_low", "_high", "_mark", "_sd", "_unit", "_model_sd", "_data_sd")
 BLOCK_ROWS = 500
+DECADES = np.array([float(f"1e{power}") for power in range(-4, 6)])
+# What makes a whole number of six figures: below the first of those, and from each of them on.
+SCALES = np.array([1, *(10**power for power in range(9, -1, -1))], np.float64)
 FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
 NUMBER = re.compile(r"-?\d+(\.\d+)?")
 
@@ -35,17 +41,42 @@ def write_rows(path: Path, rows: Iterable[Sequence[str]]) -> None:
         csv.writer(file).writerows(rows)
 
 
-def cells(values: Array) -> list[str]:
+def cells(values: Array, escaped: Callable[[str], str] = str) -> list[str]:
     """A column as text. What a row lacks is empty."""
     if values.dtype.kind == "U":
         texts = values.tolist()
         # A column has few different texts.
-        safe = {t: as_text(t.encode(errors="backslashreplace").decode()) for t in set(texts)}
+        safe = {t: escaped(as_text(t.encode(errors="backslashreplace").decode())) for t in {*texts}}
         return [safe[text] for text in texts]
     if values.dtype.kind == "f":
-        digits = "%.6g," if values.dtype.itemsize < 8 else "%.12g,"
-        return (digits * len(values) % tuple(values.tolist())).replace("nan", "").split(",")[:-1]
-    return [str(value) for value in values.tolist()]
+        return _six_figures(values) if values.dtype.itemsize < 8 else _printed(values, "%.12g,")
+    return list(map(str, values.tolist()))
+
+
+def _printed(values: Array, style: str) -> list[str]:
+    return (style * len(values) % tuple(values.tolist())).replace("nan", "").split(",")[:-1]
+
+
+def _six_figures(values: Floats) -> list[str]:
+    """As `%.6g` prints them. A JSON encoder is three times faster, for those with no exponent."""
+    exact = values.astype(np.float64)
+    decade = np.searchsorted(DECADES, np.abs(exact), "right")
+    # The product of a float32 and such a power of ten is exact, and so is rounded as in print.
+    scale = SCALES[decade]
+    numbers = (np.rint(exact * scale) / scale).tolist()
+    text = msgspec.json.encode(numbers)[1:-1].decode() + ","
+    texts = text.replace(".0,", ",").replace("null", "").split(",")[: len(values)]
+    others = np.flatnonzero((np.abs(exact) >= DECADES[-1]) | ((decade == 0) & (exact != 0)))
+    for place, other in zip(others.tolist(), _printed(exact[others], "%.6g,"), strict=True):
+        texts[place] = other
+    return texts
+
+
+@lru_cache(maxsize=1024)
+def _quoted(cell: str) -> str:
+    """As a CSV file has it among other cells."""
+    csv.writer(line := io.StringIO()).writerow([cell, ""])
+    return line.getvalue().removesuffix(",\r\n")
 
 
 def write_columns(columns: Mapping[str, Array], path: Path) -> None:
@@ -79,14 +110,14 @@ def write_answers(runs: Iterable[Answers], path: Path, *, spreads: bool = False)
 
     With `spreads`, each oxide also gets its model and data standard deviations.
     """
-
-    def rows() -> Iterator[Sequence[str]]:
+    with path.open("w", encoding="utf-8", errors="surrogateescape", newline="") as file:
         for place, answers in enumerate(runs):
             columns = _columns(answers, spreads)
             if place == 0:
-                yield list(map(as_text, columns))
+                csv.writer(file).writerow(map(as_text, columns))
             for start in range(0, len(answers), BLOCK_ROWS):
-                block = (cells(values[start : start + BLOCK_ROWS]) for values in columns.values())
-                yield from zip(*block, strict=True)
-
-    write_rows(path, rows())
+                # The CSV writer would look through every number for something to quote.
+                block = (
+                    cells(one[start : start + BLOCK_ROWS], _quoted) for one in columns.values()
+                )
+                file.write("\r\n".join(map(",".join, zip(*block, strict=True))) + "\r\n")

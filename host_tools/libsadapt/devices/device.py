@@ -9,8 +9,11 @@ from typing import Protocol
 class Process(Protocol):
     """A program on a device, with its standard streams."""
 
-    def write(self, data: bytes | memoryview) -> None:
-        """Send all of `data` to its standard input. Raises OSError or DeviceError if it is gone."""
+    def write(self, *pieces: bytes | memoryview) -> None:
+        """Send them to its standard input. Raises OSError or DeviceError if it is gone.
+
+        It may read a `memoryview` in place later on, so that memory must not be written to again.
+        """
 
     def read(self, size: int) -> bytes:
         """Exactly `size` bytes of its standard output, or fewer once that has ended."""

@@ -1,6 +1,7 @@
 """A large array of an .npz, read in blocks. NumPy can only load one whole."""
 
 import math
+import os
 import struct
 import threading
 import zipfile
@@ -23,7 +24,7 @@ FORMAT = "an .npz file"
 # A zip member's own header: 26 bytes, then the lengths of the two fields that precede its data.
 LOCAL_HEADER = struct.Struct("<26xHH")
 # A piece this small is still in the processor's cache when its checksum is taken.
-PIECE_BYTES = 256 << 10
+PIECE_BYTES = 512 << 10
 
 
 @dataclass(frozen=True)
@@ -60,7 +61,7 @@ class ZippedArray:
         by_channel = self.fortran != transposed
         if by_channel or self.member.compress_type != zipfile.ZIP_STORED:
             return Unpacker().rows(shape, self.dtype, self._strips, by_channel)
-        return LazyRows(shape, self.dtype, _CheckedRows(self, shape))
+        return LazyRows(shape, self.dtype, _CheckedRows(self, shape), contiguous=True)
 
     def _strips(self) -> Iterator[Array]:
         count, length = self.shape[::-1] if self.fortran else self.shape
@@ -96,11 +97,15 @@ class _CheckedRows:
 
     def __call__(self, start: int, stop: int) -> Array:
         block = np.empty((stop - start, self.shape[1]), self._array.dtype)
-        with self._lock, self._path.open("rb", buffering=0) as file:
-            for first in range(start, stop, self._piece):
-                self._fill(file.fileno(), first, block[first - start :][: self._piece])
-            if stop == self.shape[0]:
-                self._settle(file.fileno())
+        descriptor = os.open(self._path, os.O_RDONLY)
+        try:
+            with self._lock:
+                for first in range(0, len(block), self._piece):
+                    self._fill(descriptor, start + first, block[first : first + self._piece])
+                if stop == self.shape[0]:
+                    self._settle(descriptor)
+        finally:
+            os.close(descriptor)
         return block
 
     def _fill(self, descriptor: int, first: int, piece: Array) -> None:

@@ -141,10 +141,12 @@ class Spectra:
         with np.errstate(over="ignore"):
             return np.ascontiguousarray(self.intensity[start:stop], dtype=np.float32)
 
-    def blocks(self, start: int = 0, stop: int | None = None) -> Iterator[tuple[int, Floats]]:
-        """Rows `start` to `stop`, a few megabytes at a time, each block with its first row."""
+    def blocks(
+        self, start: int = 0, stop: int | None = None, size: int | None = None
+    ) -> Iterator[tuple[int, Floats]]:
+        """Rows `start` to `stop`, `size` or a few megabytes at a time, each with its first row."""
         stop = len(self) if stop is None else min(stop, len(self))
-        size = max(1, BLOCK_BYTES // (4 * max(1, len(self.wavelength))))
+        size = size or max(1, BLOCK_BYTES // (4 * max(1, len(self.wavelength))))
         for first in range(start, stop, size):
             yield first, self.rows(first, min(first + size, stop))
 

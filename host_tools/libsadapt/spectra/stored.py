@@ -1,11 +1,13 @@
 """Tables that stay on disk. Reads are positioned, so nothing stays resident after them."""
 
+import mmap
 import os
 import tempfile
 import weakref
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache, partial
+from itertools import accumulate
 from typing import Any
 
 import numpy as np
@@ -22,11 +24,15 @@ Strips = Callable[[], Iterable[Array]]
 
 @dataclass(frozen=True)
 class LazyRows:
-    """A table whose rows `fetch(start, stop)` gives when they are asked for."""
+    """A table whose rows `fetch(start, stop)` gives when they are asked for.
+
+    It is `contiguous` if they lie end to end in one file, so that a few at a time cost no more.
+    """
 
     shape: tuple[int, ...]
     dtype: np.dtype[Any]
     fetch: Callable[[int, int], Array]
+    contiguous: bool = False
 
     def __getitem__(self, rows: slice, /) -> Array:
         start, stop, step = rows.indices(self.shape[0])
@@ -55,14 +61,27 @@ class Spool:
         self._file = tempfile.TemporaryFile(dir=self._folder)  # noqa: SIM115
         weakref.finalize(self, self._file.close)
 
-    def keep(self, table: Array) -> StoredRows:
-        """Move a table out of memory."""
-        offset, (_, width), dtype = self._file.tell(), table.shape, table.dtype
+    def write(self, *pieces: bytes | memoryview) -> list[int]:
+        """Add some bytes, and give the place of each piece."""
+        places = list(accumulate((memoryview(p).nbytes for p in pieces), initial=self._file.tell()))
         try:
-            self._file.write(np.ascontiguousarray(table).data)
+            self._file.writelines(pieces)
             self._file.flush()
         except OSError as error:
             raise InputError(f"{self._folder}: cannot write to it: {error.strerror}") from error
+        return places[:-1]
+
+    def mapped(self) -> mmap.mmap:
+        """All that has been written, read-only."""
+        return mmap.mmap(self._file.fileno(), 0, access=mmap.ACCESS_READ)
+
+    def keep(self, table: Array) -> StoredRows:
+        """Move a table out of memory."""
+        (offset,), (_, width), dtype = (
+            self.write(np.ascontiguousarray(table).data),
+            table.shape,
+            table.dtype,
+        )
 
         def fetch(start: int, stop: int) -> Array:
             block, first = np.empty((stop - start, width), dtype), start * width * dtype.itemsize

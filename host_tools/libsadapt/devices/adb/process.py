@@ -28,8 +28,8 @@ class AdbProcess:
         self._output, self._errors = bytearray(), b""
         self._code: int | None = None
 
-    def write(self, data: bytes | memoryview) -> None:
-        payload = bytes(data)
+    def write(self, *pieces: bytes | memoryview) -> None:
+        payload = b"".join(pieces)
         if payload:
             self._stream.send(HEADER.pack(Packet.STDIN, len(payload)) + payload)
 
