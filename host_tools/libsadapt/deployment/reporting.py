@@ -34,10 +34,13 @@ def write_report(session: Session, device: str, path: Path) -> None:
 
 
 def _answers(session: Session) -> Iterator[list[LoggedAnswer]]:
-    after, wanted = 0, {"kinds": ["answer"], "as_stored": True, "limit": ANSWERS_IN_REPLY}
-    while page := decode_answers(session.request("log", b"", after=after, **wanted)[1]):
-        yield page
-        after = page[-1].id
+    wanted: Fields = {"kinds": ["answer"], "as_stored": True, "limit": ANSWERS_IN_REPLY}
+    session.send("log", after=0, **wanted)
+    while lines := session.receive()[1]:
+        # The device looks for the next page while this one is decoded.
+        last = decode_answers(lines[lines.rfind(b"\n", 0, -1) + 1 :])[-1]
+        session.send("log", after=last.id, **wanted)
+        yield decode_answers(lines)
 
 
 def _reasons(session: Session, status: Fields) -> dict[Shot, str]:

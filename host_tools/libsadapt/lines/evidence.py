@@ -7,8 +7,10 @@ The instrument's response is unknown, so a pattern's amplitude may wander along 
 the state of a hidden Markov chain.
 """
 
+from collections.abc import Callable
 from copy import copy
-from functools import lru_cache
+from typing import TypeVar
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -34,7 +36,16 @@ CLUTTER_NM, CLUTTER_HEIGHTS = (20.0, 70.0), 0.7
 DOMINANCE, NOISY_FLOORS, NOISE_PEAKS = 12.0, 2.0, 0.02
 
 
-@lru_cache(maxsize=4)
+Known = TypeVar("Known")
+
+
+def _once(work: Callable[[Peaks], Known]) -> Callable[[Peaks], Known]:
+    """Remember what it gives for some peaks, but only for as long as they are in use."""
+    known: WeakKeyDictionary[Peaks, Known] = WeakKeyDictionary()
+    return lambda peaks: known[peaks] if peaks in known else known.setdefault(peaks, work(peaks))
+
+
+@_once
 def _alike(peaks: Peaks) -> Floats:
     """[P, P] what each other peak adds to the density of peaks like each."""
     height, length = np.log(peaks.height).astype(np.float32), float(np.ptp(peaks.wavelength))
@@ -58,7 +69,7 @@ def clutter(peaks: Peaks, unexplained: Doubles) -> Doubles:
     return np.asarray(density + NOISE_PEAKS * (1 - clear) ** 2)
 
 
-@lru_cache(maxsize=4)
+@_once
 def _amplitudes(peaks: Peaks) -> tuple[Floats, Floats]:
     """The [A] amplitudes that a pattern may have, and the chances [to, from] between two zones."""
     lowest, highest = np.log(peaks.floor.min()) - 1, np.log(peaks.height.max()) + 3

@@ -7,6 +7,7 @@ import os
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache
 from importlib import resources
 from importlib.resources.abc import Traversable
 from pathlib import Path
@@ -127,8 +128,8 @@ def check_page_name(path: str | os.PathLike[str]) -> None:
         raise InputError(f"{path}: the page's name must end in .html")
 
 
-def write_page(page: Page, path: str | Path) -> None:
-    """Write `page`. The file appears whole or not at all."""
+@cache
+def _template() -> jinja2.Template:
     templates = jinja2.Environment(
         loader=jinja2.FileSystemLoader(ASSETS),
         autoescape=True,
@@ -138,10 +139,15 @@ def write_page(page: Page, path: str | Path) -> None:
     )
     templates.filters["kind"] = lambda block: type(block).__name__
     templates.filters |= {"pieces": _pieces, "sha256": _sha256}
+    return templates.get_template("page.html")
+
+
+def write_page(page: Page, path: str | Path) -> None:
+    """Write `page`. The file appears whole or not at all."""
     scripts: list[list[Traversable]] = [[ASSETS / name for name in SCRIPTS]]
     if any(isinstance(block, Plot) for section in page.sections for block in section.blocks):
         scripts.insert(0, [resources.files("plotly") / "package_data" / "plotly.min.js"])
-    pieces = templates.get_template("page.html").generate(
+    pieces = _template().generate(
         page=page,
         sections=[section for section in page.sections if section.blocks],
         scripts=scripts,

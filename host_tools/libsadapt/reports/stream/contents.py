@@ -39,14 +39,14 @@ def content_blocks(run: Run, scores: Mapping[str, OxideScore]) -> list[Block]:
             along = truth[:, k] if truth is not None and name in scored else place
             for model, answers in reversed(run.answers(batch).items()):
                 assert answers.content is not None
-                points = np.column_stack([along, answers.content[:, k]])
-                marked = np.zeros(len(along), bool)
+                content, marked = answers.content[:, k], np.zeros(len(along), bool)
                 if answers.mark is not None and model == run.models[0]:
-                    marked = answers.mark[:, k] != ""
+                    marked = answers.mark[:, k].astype("U1") != ""
                     marks[name].update(answers.mark[marked, k].tolist())
-                crowds[name][model].add(points[good & ~marked], shots[good & ~marked])
-                if (marked := good & marked).any():
-                    crowds[name][MARKED].add(points[marked], shots[marked])
+                for group, chosen in ((model, good & ~marked), (MARKED, good & marked)):
+                    if group == model or chosen.any():
+                        points = np.column_stack([along, np.where(chosen, content, np.nan)])
+                        crowds[name][group].add(points, shots)
     plots: list[Block] = []
     for name, drawn in crowds.items():
         series = []

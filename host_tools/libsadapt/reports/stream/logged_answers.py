@@ -1,6 +1,7 @@
 """A deployment's logged answers as columns. Only what a report shows is decoded."""
 
 from collections.abc import Sequence
+from itertools import chain
 from operator import attrgetter
 
 import msgspec
@@ -43,15 +44,16 @@ def as_answers(entries: Sequence[LoggedAnswer]) -> Answers:
     def column(name: str, kind: type) -> Array:
         return np.array(list(map(attrgetter(name), entries)), kind)
 
-    found = [analyte for entry in entries for analyte in entry.oxides]
-    names = [one.name for one in found]
-    places = {name: place for place, name in enumerate(dict.fromkeys(names))}
-    rows = np.repeat(np.arange(len(entries)), [len(entry.oxides) for entry in entries])
-    cells = rows, np.fromiter(map(places.__getitem__, names), int)
-    marks = np.array([one.mark for one in found], np.str_)
+    analytes = list(map(attrgetter("oxides"), entries))
+    found = list(chain.from_iterable(analytes))
+    names, marks = (list(map(attrgetter(key), found)) for key in ("name", "mark"))
+    places, kinds = _numbered(names), _numbered(["", *marks])
+    rows = np.repeat(np.arange(len(entries)), list(map(len, analytes)))
+    cells = rows, np.fromiter(map(places.__getitem__, names), int, len(names))
     content = np.full((len(entries), len(places)), np.nan, np.float32)
-    mark = np.zeros(content.shape, marks.dtype)
-    content[cells], mark[cells] = np.array([one.content for one in found], np.float32), marks
+    content[cells] = np.array(list(map(attrgetter("content"), found)), np.float32)
+    kind = np.zeros(content.shape, np.int64)
+    kind[cells] = np.fromiter(map(kinds.__getitem__, marks), int, len(marks))
     return Answers(
         column("source", np.str_),
         column("index", np.int64),
@@ -63,6 +65,10 @@ def as_answers(entries: Sequence[LoggedAnswer]) -> Answers:
         novel=column("novel", np.bool_),
         oxides=tuple(places),
         content=content,
-        mark=mark,
+        mark=np.array(list(kinds)).take(kind),
         warning=column("warning", np.str_),
     )
+
+
+def _numbered(texts: Sequence[str]) -> dict[str, int]:
+    return {text: place for place, text in enumerate(dict.fromkeys(texts))}

@@ -7,6 +7,7 @@ import numpy as np
 
 from libsadapt.evaluation.stream.result import Example, OxideScore, Shot, StreamResult, Summary
 from libsadapt.lines import identify
+from libsadapt.lines.matching import AxisError
 from libsadapt.reports.page import (
     Block,
     Page,
@@ -88,10 +89,13 @@ def count_tiles(spectra: int, inputs: Inputs) -> list[Tile]:
 def example_section(examples: Mapping[str, Example]) -> Section:
     """Some spectra by name, with their lines named."""
     series: list[Series] = []
+    known: dict[bytes, AxisError] = {}
     for name, example in examples.items():
         axis, counts = example.wavelength, example.intensity
-        labels = line_labels(identify(axis, counts))
-        series.append(Series(name, axis, counts, labels=labels, hidden=bool(series)))
+        # How far the first shows its axis to be off saves the others most of the search.
+        if (found := identify(axis, counts, known.get(axis.tobytes()))).lines:
+            known.setdefault(axis.tobytes(), found.offset)
+        series.append(Series(name, axis, counts, labels=line_labels(found), hidden=bool(series)))
     plots = [spectrum("Examples, as recorded", series, caption=NAMES_CAPTION)] if series else []
     return Section("Spectra", plots)
 
