@@ -26,7 +26,9 @@ def row(sequence, **more):
 
 
 def add(table, *rows):
-    return pulled_table.ShotTable(table).add(list(rows[0]), rows).total()
+    return (
+        pulled_table.ShotTable(table).add(list(rows[0]), [[*row.values()] for row in rows]).total()
+    )
 
 
 @pytest.fixture

@@ -1,14 +1,16 @@
 """The two tables that `pull` keeps: one of shots, which grows, and one of spots, kept current."""
 
-import json
 import re
 import tempfile
 from bisect import bisect
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from operator import itemgetter
 from pathlib import Path
 from typing import IO
+
+import msgspec
 
 from libsadapt.client.protocol import Fields
 from libsadapt.client.table import as_text
@@ -45,9 +47,15 @@ class _PulledTable:
         columns = [self._column(name) for name in ("sequence", "replaces", "time", "device")]
         return ((row, arrivals.take(*(of(row) for of in columns))) for row in self.file.rows())
 
-    def _laid_out(self, layout: Cells, row: Row) -> Cells:
-        row = self.file.spelt(row)
-        return [row.get(name, "") for name in layout]
+    def _laid_out(
+        self, layout: Cells, columns: Sequence[str], rows: Iterable[Cells]
+    ) -> Iterator[Cells]:
+        """Rows of the runtime's `columns`, as the table has them."""
+        spelt = self.file.spelt(columns, rows)
+        if layout == list(columns):
+            return spelt
+        places = [columns.index(name) if name in columns else None for name in layout]
+        return (["" if place is None else row[place] for place in places] for row in spelt)
 
     def _put_on_storage(self) -> None:
         sync(self.file.path)
@@ -61,14 +69,14 @@ class ShotTable(_PulledTable):
         super().__init__(path, per_spot=False)
         self.file.mend_last_row()
 
-    def add(self, columns: Sequence[str], rows: Iterable[Row]) -> Counter[str]:
+    def add(self, columns: Sequence[str], rows: Iterable[Cells]) -> Counter[str]:
         """Add the rows that it lacks, and count them by status. They are on storage by then."""
-        with _arrived(rows) as arrivals:
+        with _arrived(columns, rows) as arrivals:
             for _ in self._matched(arrivals) if arrivals else ():
                 pass
             if arrivals or not self.file.heading:
                 layout = self.file.layout(columns)
-                self.file.append(layout, (self._laid_out(layout, row) for row in arrivals.rest()))
+                self.file.append(layout, self._laid_out(layout, columns, arrivals.rest()))
         self._put_on_storage()
         return arrivals.added
 
@@ -107,7 +115,7 @@ class SpotTable(_PulledTable):
         return max(map(_number, map(self._column("changed"), self._rows_of(device))), default=0)
 
     def update(
-        self, columns: Sequence[str], rows: Iterable[Row], cleared: Callable[[Row, str], bool]
+        self, columns: Sequence[str], rows: Iterable[Cells], cleared: Callable[[Row, str], bool]
     ) -> tuple[Counter[str], int]:
         """Rewrite its rows that are among these, and add the others. It is on storage by then.
 
@@ -124,17 +132,16 @@ class SpotTable(_PulledTable):
                     continue
                 typed = [name for name in AMENDABLE if not row[name] and not cleared(row, name)]
                 before = cells + [""] * (len(layout) - len(cells))
+                (given,) = self._laid_out(layout, columns, [list(row.values())])
                 after = [
                     new if name in row and name not in typed else old
-                    for name, old, new in zip(
-                        layout, before, self._laid_out(layout, row), strict=True
-                    )
+                    for name, old, new in zip(layout, before, given, strict=True)
                 ]
                 updated += after != before
                 yield after
-            yield from (self._laid_out(layout, row) for row in arrivals.rest())
+            yield from self._laid_out(layout, columns, arrivals.rest())
 
-        with _arrived(rows) as arrivals:
+        with _arrived(columns, rows) as arrivals:
             if arrivals or not self.file.heading:
                 self.file.rewrite(layout, merged(arrivals))
         self._put_on_storage()
@@ -144,16 +151,17 @@ class SpotTable(_PulledTable):
 class _Arrivals:
     """Rows from a device. They wait in a file, since a log may be larger than memory."""
 
-    def __init__(self, rows: Iterable[Row], file: IO[bytes]) -> None:
+    def __init__(self, columns: Sequence[str], rows: Iterable[Cells], file: IO[bytes]) -> None:
         self.added: Counter[str] = Counter()
-        self._file, self._columns, self._count = file, Cells(), 0
+        self._file, self._columns, self._count = file, columns, 0
         self._places: dict[tuple[int, int], tuple[int, ...]] = {}
         self._taken: set[int] = set()
+        place, numbers = 0, numbers_in(columns)
         for row in rows:
-            key = _number(row["sequence"]), _number(row.get("replaces", ""))
-            self._places[key] = (*self._places.get(key, ()), file.tell())
-            self._columns, self._count = self._columns or list(row), self._count + 1
-            file.write(json.dumps(list(row.values())).encode() + b"\n")
+            key = numbers(row)
+            self._places[key] = (*self._places.get(key, ()), place)
+            place += file.write(msgspec.json.encode(row) + b"\n")
+            self._count += 1
 
     def __len__(self) -> int:
         return self._count - len(self._taken)
@@ -162,7 +170,7 @@ class _Arrivals:
         """The row for the same answer. Numbers begin again on each device, and do not suffice."""
         for place in self._places.get((_number(sequence), _number(replaces)), ()):
             self._file.seek(place)
-            row = self._row(self._file.readline())
+            row = dict(zip(self._columns, msgspec.json.decode(self._file.readline()), strict=True))
             # A spreadsheet may have rewritten either the time or the id, and the other then tells.
             same_time, same_device = row["time"] == time, row["device"] == device
             if (same_time and (same_device or not DEVICE.fullmatch(device))) or (
@@ -172,24 +180,28 @@ class _Arrivals:
                 return row
         return None
 
-    def rest(self) -> Iterator[Row]:
+    def rest(self) -> Iterator[Cells]:
         """Those that were not taken, which count as `added`."""
-        place = self._file.seek(0)
+        place, status = self._file.seek(0), self._columns.index("status")
         for line in self._file:
             if place not in self._taken:
-                row = self._row(line)
-                self.added[row["status"]] += 1
+                row = msgspec.json.decode(line)
+                self.added[row[status]] += 1
                 yield row
             place += len(line)
 
-    def _row(self, line: bytes) -> Row:
-        return dict(zip(self._columns, json.loads(line), strict=True))
-
 
 @contextmanager
-def _arrived(rows: Iterable[Row]) -> Iterator[_Arrivals]:
+def _arrived(columns: Sequence[str], rows: Iterable[Cells]) -> Iterator[_Arrivals]:
     with tempfile.TemporaryFile() as file:
-        yield _Arrivals(rows, file)
+        yield _Arrivals(columns, rows, file)
+
+
+def numbers_in(columns: Sequence[str]) -> Callable[[Cells], tuple[int, int]]:
+    """Gives the `sequence` of a runtime's row, and the one that it `replaces`; 0 for none."""
+    sequence = columns.index("sequence")
+    replaces = itemgetter(columns.index("replaces")) if "replaces" in columns else lambda _: ""
+    return lambda row: (int(row[sequence] or 0), int(replaces(row) or 0))
 
 
 def _spellings(text: str) -> tuple[str, str]:

@@ -9,8 +9,8 @@ from pathlib import Path
 from libsadapt.client.protocol import Fields
 from libsadapt.client.session import Refusal, Session
 from libsadapt.deployment.labels import sequence_ranges
-from libsadapt.deployment.pulled_table import AMENDABLE, ShotTable, SpotTable
-from libsadapt.deployment.saved_table import Row
+from libsadapt.deployment.pulled_table import AMENDABLE, ShotTable, SpotTable, numbers_in
+from libsadapt.deployment.saved_table import Cells, Row
 from libsadapt.progress import log, progress
 
 ENTRIES_IN_REPLY = 1000
@@ -48,21 +48,23 @@ def pull_shots(session: Session, path: Path, again: bool, revised: bool) -> Pull
     acknowledged, last = logged["acknowledged"], logged["last"]
     wanted: Fields = {"pulled": 0 if again else acknowledged, "revised": revised}
     first_page = session.request("table", after=0, **wanted)
+    columns = first_page[0]["columns"]
 
-    def rows() -> Iterator[Row]:
-        unread = last - acknowledged
+    def rows() -> Iterator[Cells]:
+        unread, numbers = last - acknowledged, numbers_in(columns)
         with progress("Pulling answers", unread) as advance:
             for row in _rows(session, first_page, wanted):
-                if int(row["sequence"] or row["replaces"]) > last:
+                sequence, replaces = numbers(row)
+                if (sequence or replaces) > last:
                     break
-                if row["sequence"] and acknowledged < int(row["sequence"]):
+                if acknowledged < sequence:
                     unread -= 1
                     advance(1)
                 yield row
         if unread:
             log.warning(DAMAGED, unread)
 
-    added = table.add(first_page[0]["columns"], rows())
+    added = table.add(columns, rows())
     acknowledge(session, through=last, until=first_page[0]["until"])
     pulled = Pulled(added.total())
     pulled.refused = added["refused"]
@@ -101,14 +103,14 @@ def acknowledge(session: Session, **stored: int) -> None:
         log.warning("%s; the device will offer these again", refusal)
 
 
-def _rows(session: Session, first_page: tuple[Fields, bytes], wanted: Fields) -> Iterator[Row]:
+def _rows(session: Session, first_page: tuple[Fields, bytes], wanted: Fields) -> Iterator[Cells]:
     page, text = first_page
     while True:
         if page.get("damaged"):
             log.warning(DAMAGED, page["damaged"])
         if not text:
             return
-        yield from csv.DictReader(io.StringIO(text.decode(), ""), page["columns"])
+        yield from csv.reader(io.StringIO(text.decode(), ""))
         page, text = session.request("table", after=page["last"], **wanted)
 
 

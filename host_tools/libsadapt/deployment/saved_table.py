@@ -78,12 +78,18 @@ class SavedTable:
             except csv.Error as error:
                 raise self.refusal(str(error)) from error
 
-    def spelt(self, row: Row) -> Row:
-        """A row of the runtime's, with its numbers as this table has them."""
+    def spelt(self, columns: Sequence[str], rows: Iterable[Cells]) -> Iterator[Cells]:
+        """Rows of the runtime's, with their numbers as this table has them."""
         if not self._has_decimal_commas:
-            return row
-        numbers = (name for name in row if FRACTION.fullmatch(row[name]))
-        return {**row, **{n: row[n].replace(".", ",") for n in numbers if not WORDS.fullmatch(n)}}
+            return iter(rows)
+        numeric = [not WORDS.fullmatch(name) for name in columns]
+        return (
+            [
+                cell.replace(".", ",") if number and FRACTION.fullmatch(cell) else cell
+                for cell, number in zip(row, numeric, strict=True)
+            ]
+            for row in rows
+        )
 
     def layout(self, columns: Sequence[str]) -> Cells:
         """The heading, in the runtime's spelling, and then the columns that it lacks."""
@@ -99,7 +105,7 @@ class SavedTable:
         size = self.path.stat().st_size
         try:
             with self.path.open("a", encoding="utf-8", newline="") as file:
-                csv.writer(file, delimiter=self._delimiter).writerows(rows)
+                self._write(file, rows)
         except BaseException:
             os.truncate(self.path, size)
             raise
@@ -111,9 +117,8 @@ class SavedTable:
         heading = self.heading + layout[len(self.heading) :]
         with staged_file(self.path) as staged:
             with staged.open("w", encoding=encoding, errors="surrogateescape", newline="") as file:
-                writer = csv.writer(file, delimiter=self._delimiter)
-                writer.writerows([*self._titles, heading])
-                writer.writerows(cells + [""] * (len(layout) - len(cells)) for cells in rows)
+                self._write(file, [*self._titles, heading])
+                self._write(file, (cells + [""] * (len(layout) - len(cells)) for cells in rows))
             if self.path.exists():
                 shutil.copymode(self.path, staged)
             sync(staged)
@@ -153,6 +158,20 @@ class SavedTable:
         return InputError(
             f"{self.path}: is not a table that `pull` wrote ({why}); choose another --out"
         )
+
+    def _write(self, file: TextIO, rows: Iterable[Cells]) -> None:
+        writer, delimiter = csv.writer(file, delimiter=self._delimiter), self._delimiter
+        for cells in rows:
+            # Few rows have anything to quote, and the writer takes five times as long to see that.
+            line = delimiter.join(cells)
+            if (
+                line.count(delimiter) == len(cells) - 1 > 0
+                and '"' not in line
+                and line.isprintable()
+            ):
+                file.write(line + "\r\n")
+            else:
+                writer.writerow(cells)
 
     def _memo(self) -> Path:
         return cache_folder() / "tables" / xxhash.xxh64_hexdigest(bytes(self.path.resolve()))
