@@ -1,11 +1,8 @@
 """Looking after the deployment on a device."""
 
 import os
-import re
-import secrets
 import time
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
@@ -14,9 +11,10 @@ import numpy as np
 from libsadapt.bundle.bundle import front_end_of
 from libsadapt.client import standards
 from libsadapt.client.protocol import Fields
-from libsadapt.client.session import RuntimeStopped, Session
+from libsadapt.client.session import Session
 from libsadapt.deployment.assays import Assay, Assayed, add_assays, assays_in_force
-from libsadapt.deployment.inbox_file import file_borders, inbox_files
+from libsadapt.deployment.deployed_runtime import POLL_SECONDS, DeployedRuntime
+from libsadapt.deployment.inbox import Inbox
 from libsadapt.deployment.kept_spectra import check_target, pull_spectra
 from libsadapt.deployment.labels import (
     Label,
@@ -29,7 +27,7 @@ from libsadapt.deployment.labels import (
 )
 from libsadapt.deployment.pulling import Pulled, entries_of, pull_shots, pull_spots
 from libsadapt.deployment.reporting import write_report
-from libsadapt.deployment.run_script import FAILED, INBOX, NOT_RUNNING, RUN, STATE, STATE_IN_USE
+from libsadapt.deployment.run_script import INBOX, NOT_RUNNING, RUN, STATE_IN_USE
 from libsadapt.deployment.status import Decision, DeploymentStatus
 from libsadapt.devices.install import exclusive
 from libsadapt.devices.shell import Shell, words
@@ -37,9 +35,6 @@ from libsadapt.errors import DeviceError, InputError
 from libsadapt.progress import progress
 from libsadapt.reading import Input, ReadOptions, read_each
 from libsadapt.spectra import Spectra
-
-POLL_SECONDS = 0.2
-BATCH = re.compile(r"^(\d{19})-", re.MULTILINE)
 
 
 def deployment_folder(shell: Shell) -> PurePosixPath:
@@ -53,6 +48,8 @@ class Deployment:
     def __init__(self, shell: Shell) -> None:
         self.folder = deployment_folder(shell)
         self._shell, self._name = shell, shell.name
+        self._runtime = DeployedRuntime(shell, self.folder)
+        self._inbox = Inbox(shell, self.folder / INBOX)
 
     def start(self) -> bool:
         """Start the runtime, detached from this computer. False if it was running already."""
@@ -61,49 +58,35 @@ class Deployment:
                 "emulator: is on only for this command, and the runtime would stop with it. "
                 "Keep it on with `libsadapt emulator` in another terminal"
             )
-        started = self._run("start", unless=STATE_IN_USE)
+        started = self._runtime.order("start", unless=STATE_IN_USE)
         # An exit code proves nothing: a program that has been emptied also ends with 0.
-        with self._running():
+        with self._runtime.running():
             return started
 
     def stop(self) -> bool:
         """Stop the runtime, which has nothing left to save. False if it was not running."""
-        return self._run("stop", unless=NOT_RUNNING)
+        return self._runtime.order("stop", unless=NOT_RUNNING)
 
     def status(self) -> DeploymentStatus:
         """Its generation, drift, decisions and backlog."""
-        with self._session() as (session, running):
+        with self._runtime.session() as (session, running):
             reply = session.status()
         if not running:
-            reply["inbox"] = self._waiting_files()
-            reply["refused"] = self._count(f"ls {INBOX}/refused")
-            reply["warnings"] += self._last_words()
+            reply["inbox"] = self._inbox.waiting()
+            reply["refused"] = self._inbox.refused()
+            reply["warnings"] += self._runtime.last_words()
         return DeploymentStatus.of(reply, running)
 
     def submit(self, *inputs: Input, reading: ReadOptions | None = None) -> int:
         """Put spectra in the inbox, as an instrument would, and return how many."""
-        with self._session() as (session, _):
+        with self._runtime.session() as (session, _):
             sets = _read(session, inputs, _without_contents(reading))
-        for spectra in sets:
-            file_borders(spectra)
-        count = 0
-        with (
-            exclusive(self._name, self.folder / INBOX),
-            progress(f"Submitting to {self._name}", sum(map(len, sets))) as advance,
-        ):
-            batch = self._next_batch()
-            for spectra in sets:
-                for rows, content in inbox_files(spectra):
-                    name = f"{batch}-{count:09}.libs"
-                    self._shell.write_bytes(self.folder / INBOX / name, content)
-                    count += rows
-                    advance(rows)
-        return count
+        return self._inbox.put(sets)
 
     def wait(self) -> DeploymentStatus:
         """Wait until the inbox is empty, and raise if it never will be."""
-        with self._running() as session:
-            status = self._await_inbox(session)
+        with self._runtime.running() as session:
+            status = self._runtime.await_inbox(session)
         if status.inbox:
             raise DeviceError(f"{self._name}: the inbox is held up: {status.blocked}")
         return status
@@ -135,7 +118,7 @@ class Deployment:
             raise InputError("a table of spots always has the newest answers; leave out --revised")
         if spectra is not None:
             check_target(Path(spectra))
-        with self._session() as (session, _):
+        with self._runtime.session() as (session, _):
             with exclusive("local", table.resolve()):
                 if per_spot:
                     pulled = pull_spots(session, table, again)
@@ -169,17 +152,17 @@ class Deployment:
         if not (changes := {name: text for name, text in given.items() if text is not None}):
             raise InputError("say what to amend: --site, --sample or --note")
         ranges = sequence_ranges(answers)
-        with self._after_inbox() as session:
+        with self._runtime.after_inbox() as session:
             return int(session.request("amend", answers=ranges, **changes)[0]["spots"])
 
     def report(self, out: str | os.PathLike[str]) -> None:
         """Write a page like a stream's report, of all that the log still has. Nothing is pulled."""
-        with self._session() as (session, _):
+        with self._runtime.session() as (session, _):
             write_report(session, self._name, Path(out))
 
     def entries(self, kinds: Iterable[str]) -> Iterator[Fields]:
         """The log's entries of some kinds, oldest first. docs/formats.md describes them."""
-        with self._session() as (session, _):
+        with self._runtime.session() as (session, _):
             yield from entries_of(session, list(kinds))
 
     def retrain(self, *, wait: bool = True) -> Decision | None:
@@ -187,9 +170,9 @@ class Deployment:
 
         With `wait`, it follows the spectra that were submitted before, and returns its decision.
         """
-        with self._running() as session:
+        with self._runtime.running() as session:
             if wait:
-                self._await_inbox(session)
+                self._runtime.await_inbox(session)
             before = session.status()["decisions"]
             session.request("adapt", background=True)
             if not wait:
@@ -203,7 +186,7 @@ class Deployment:
 
     def hold(self, held: bool = True) -> None:
         """Hold off all adaptation that is not ordered, across restarts too; or allow it again."""
-        with self._session() as (session, _):
+        with self._runtime.session() as (session, _):
             session.request("hold", held=held)
 
     def label(
@@ -229,7 +212,7 @@ class Deployment:
         if bool(inputs) == (answers is not None):
             raise InputError("name the shots to label either by their files or with --answers")
         ranges = None if answers is None else sequence_ranges(answers)
-        with self._after_inbox() as session:
+        with self._runtime.after_inbox() as session:
             if ranges is None:
                 sets = _read(session, inputs, _without_contents(reading))
                 return label_spectra(session, sets, label=label, new=new)
@@ -237,7 +220,7 @@ class Deployment:
 
     def labels(self) -> tuple[Label, ...]:
         """The labels in force, oldest first."""
-        with self._session() as (session, _):
+        with self._runtime.session() as (session, _):
             return labels_in_force(session)
 
     def unlabel(self, *ids: int) -> int:
@@ -245,12 +228,12 @@ class Deployment:
 
         Answers that rested on them are given again, or else marked `undone`.
         """
-        with self._session() as (session, _):
+        with self._runtime.session() as (session, _):
             return int(undo(session, "unlabel", ids=ids)["generation"])
 
     def roll_back(self, generation: int) -> Rollback:
         """Answer from a kept generation, with the labels and standards that it had. 0 has none."""
-        with self._session() as (session, _):
+        with self._runtime.session() as (session, _):
             before = labels_in_force(session)
             reply = undo(session, "rollback", generation=generation)
             after = labels_in_force(session)
@@ -281,7 +264,7 @@ class Deployment:
                 analyte. By default it follows from the model's own error.
             reading: how to read the files, and the certificates that the model lacks.
         """
-        with self._after_inbox() as session:
+        with self._runtime.after_inbox() as session:
             return standards.check(session, _read(session, inputs, reading), standard, tolerance)
 
     def checks(self) -> list[Fields]:
@@ -295,12 +278,12 @@ class Deployment:
 
         Its `accepted` is false if they need no correction. If they are refused, it raises.
         """
-        with self._after_inbox() as session:
+        with self._runtime.after_inbox() as session:
             return standards.standardize(session, _read(session, inputs, reading), standard)
 
     def undo_standardization(self) -> Fields:
         """Take the newest back, and return the log's entry."""
-        with self._after_inbox() as session:
+        with self._runtime.after_inbox() as session:
             return undo(session, "standardize", undo=True)
 
     def assay(self, table: str | os.PathLike[str], reading: ReadOptions | None = None) -> Assayed:
@@ -313,22 +296,22 @@ class Deployment:
             table: a text file or workbook, with a row for each `sample`, read as `--labels` is.
             reading: how to read it.
         """
-        with self._after_inbox() as session:
+        with self._runtime.after_inbox() as session:
             return add_assays(session, Path(table), reading or ReadOptions())
 
     def assays(self) -> tuple[Assay, ...]:
         """The assays in force, each beside what the device had answered."""
-        with self._session() as (session, _):
+        with self._runtime.session() as (session, _):
             return assays_in_force(session)
 
     def undo_assay(self) -> Fields:
         """Take the newest table of assays back, and return the log's entry."""
-        with self._after_inbox() as session:
+        with self._runtime.after_inbox() as session:
             return undo(session, "assay", undo=True)
 
     def explain(self, answer: int) -> Fields:
         """Why the answer with this `sequence` is what it is: its `lines`, `peaks` and `text`."""
-        with self._session() as (session, _):
+        with self._runtime.session() as (session, _):
             return session.request("explain", sequence=answer)[0]
 
     def remove(self, *, force: bool = False) -> None:
@@ -354,95 +337,12 @@ class Deployment:
             "labels to pull with --spectra": status.unpulled_labels,
             "tables of assays to pull with --spectra": status.unpulled_assays,
             "files to answer": status.inbox,
-            f"refused files in {self.folder / INBOX}": status.refused,
+            f"refused files in {self._inbox.folder}": status.refused,
         }
         if lost := [f"{count:,} {what}" for what, count in counts.items() if count]:
             raise DeviceError(
                 f"{self._name}: has {', '.join(lost)}. Pull first, or discard them with --force"
             )
-
-    def _next_batch(self) -> str:
-        """The start of names that sort after those that wait, whatever any clock says."""
-        waiting = self._shell.run(f"ls {words(self.folder / INBOX)} 2>/dev/null || true")
-        newest = max(map(int, BATCH.findall(waiting)), default=0)
-        # Another computer may be submitting too.
-        return f"{newest + 1:019}-{secrets.token_hex(4)}"
-
-    def _await_inbox(self, session: Session) -> DeploymentStatus:
-        """The status once the inbox is empty, or held up."""
-        with progress(f"Waiting for {self._name} to answer"):
-            while (now := DeploymentStatus.of(session.status(), True)).inbox and not now.blocked:
-                time.sleep(POLL_SECONDS)
-        return now
-
-    def _waiting_files(self) -> int:
-        return self._count(f"ls {INBOX} | grep '[.]libs$'; ls {INBOX}/.taken")
-
-    def _last_words(self) -> list[str]:
-        errors = words(self.folder / STATE / "errors.txt")
-        said = self._shell.run(f"[ ! -f {errors} ] || cat {errors}").splitlines()
-        return [f"it stopped with an {line}" for line in said if line.startswith("error: ")]
-
-    def _count(self, listing: str) -> int:
-        return int(self._shell.run(f"cd {words(self.folder)}; (set +e; {listing}) | wc -l"))
-
-    def _script(self, verb: str) -> str:
-        absent = "error: nothing is deployed. Run `libsadapt deploy` first"
-        run = words(self.folder / RUN)
-        return f"[ -f {run} ] || {{ echo {words(absent)} >&2; exit 1; }}; exec sh {run} {verb}"
-
-    def _run(self, verb: str, unless: int) -> bool:
-        with (
-            exclusive(self._name, self.folder),
-            self._shell.running(self._script(verb)) as process,
-        ):
-            code, complaint = process.finish()
-        if code not in (0, unless):
-            cause = " ".join(complaint.split("error: ")[-1].split()) or f"it ended with code {code}"
-            raise DeviceError(f"{self._name}: cannot {verb}: {cause}")
-        return code == 0
-
-    @contextmanager
-    def _session(self) -> Iterator[tuple[Session, bool]]:
-        """With the started runtime, or else with one that runs for this block; and which."""
-        with ExitStack() as stack, ExitStack() as lock:
-            lock.enter_context(exclusive(self._name, self.folder))
-            try:
-                session, running = self._open(stack, "attach"), True
-                lock.close()
-            except RuntimeStopped as error:
-                if error.code != NOT_RUNNING:
-                    raise
-                session, running = self._open(lock, "inspect"), False
-            yield session, running
-
-    def _open(self, stack: ExitStack, verb: str) -> Session:
-        process = stack.enter_context(self._shell.running(self._script(verb)))
-        try:
-            session = Session(process, self._name)
-        except RuntimeStopped as error:
-            if error.code in (FAILED, NOT_RUNNING, STATE_IN_USE):
-                raise
-            raise DeviceError(f"{error} If it is damaged, `libsadapt deploy` mends it") from error
-        if verb == "inspect":
-            # Its lock on the state must be gone before the next command comes.
-            stack.callback(process.finish)
-        return session
-
-    @contextmanager
-    def _after_inbox(self) -> Iterator[Session]:
-        """For an order that follows the spectra that were submitted before it."""
-        with self._session() as (session, running):
-            if running:
-                self._await_inbox(session)
-            yield session
-
-    @contextmanager
-    def _running(self) -> Iterator[Session]:
-        with self._session() as (session, running):
-            if not running:
-                raise DeviceError(f"{self._name}: the runtime is stopped. Run `libsadapt start`")
-            yield session
 
 
 def _without_contents(reading: ReadOptions | None) -> ReadOptions:
