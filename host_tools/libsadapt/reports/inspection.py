@@ -15,10 +15,13 @@ from libsadapt.reading.recording import Recording
 from libsadapt.reports.axis_problem import PIXELS, axis_fault
 from libsadapt.reports.file_problems import other_axes, unread_files, without_rows
 from libsadapt.reports.shots import Problem, Shots, grouped, thinned
-from libsadapt.spectra import Preparation, Spectra
+from libsadapt.spectra import Preparation
+from libsadapt.spectra.merging import same_axis
 
 # An axis is judged by so many means, and so many axes are judged and drawn.
 AXIS_GROUPS, MOST_AXES = 8, 16
+# Axes that differ by no more than this share of a channel are shown as one.
+NEAR = 0.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,14 +94,11 @@ class Inspection:
         unread: Mapping[Path, InputError],
     ) -> None:
         self.recordings = recordings
-        by_axis: dict[tuple[bytes, bool], list[Spectra]] = defaultdict(list)
-        for one in recordings:
-            axis, pixels = one.spectra.wavelength, one.unit == "pixels"
-            # An axis that was fitted anew, or rounded, must not keep labels from being compared.
-            near = (k for k, sets in by_axis.items() if k[1] == pixels and _near(sets[0], axis))
-            by_axis[next(near, (axis.tobytes(), pixels))].append(one.spectra)
-        self.axes = [Shots(sets, preparation) for sets in by_axis.values()]
-        self.in_pixels = {s for s, (_, pixels) in zip(self.axes, by_axis, strict=True) if pixels}
+        by_axis = _by_axis(recordings)
+        self.axes = [Shots([one.spectra for one in alike], preparation) for alike in by_axis]
+        self.in_pixels = {
+            s for s, (one, *_) in zip(self.axes, by_axis, strict=True) if one.unit == "pixels"
+        }
         self.groups: list[Group] = []
         self.samples: list[Group] = []
         for shots in self.axes:
@@ -151,8 +151,17 @@ def elements_of(groups: Sequence[Group]) -> dict[str, list[str]]:
     return dict(elements)
 
 
-def _near(spectra: Spectra, axis: Doubles) -> bool:
-    """Whether each channel of theirs lies within half a channel of that of `axis`."""
-    own = spectra.wavelength
-    half = np.ptp(own) / len(own) / 2
-    return len(own) == len(axis) and bool(np.abs(own - axis).max() <= half)
+def _by_axis(recordings: Sequence[Recording]) -> list[list[Recording]]:
+    """An axis that was fitted anew, or rounded, must not keep labels from being compared."""
+    groups: list[list[Recording]] = []
+    known: dict[tuple[bytes, bool], list[Recording]] = {}
+    for one in recordings:
+        axis, pixels = one.spectra.wavelength, one.unit == "pixels"
+        if (key := (axis.tobytes(), pixels)) not in known:
+            alike = (group for group in groups if (group[0].unit == "pixels") == pixels)
+            near = (group for group in alike if same_axis(group[0].spectra.wavelength, axis, NEAR))
+            known[key] = next(near, [])
+            if not known[key]:
+                groups.append(known[key])
+        known[key].append(one)
+    return groups

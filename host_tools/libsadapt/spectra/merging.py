@@ -29,13 +29,13 @@ UNKNOWN = {
 }
 
 
-def same_axis(first: Doubles, second: Doubles) -> bool:
-    """Whether two axes name the same channels."""
+def same_axis(first: Doubles, second: Doubles, within: float = ROUNDING) -> bool:
+    """Whether two axes name the same channels, to `within` a share of one."""
     if first.shape != second.shape:
         return False
     if np.array_equal(first, second):
         return True
-    return bool(np.abs(first - second).max() <= ROUNDING * np.median(np.abs(np.diff(first))))
+    return bool(np.abs(first - second).max() <= within * np.median(np.abs(np.diff(first))))
 
 
 def stacked(sets: Sequence[Spectra], name: str) -> Spectra:
