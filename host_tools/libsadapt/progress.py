@@ -6,7 +6,6 @@ from contextlib import contextmanager
 
 from rich.console import Console
 from rich.markup import escape
-from rich.progress import Progress
 
 log = logging.getLogger("libsadapt")
 console = Console(stderr=True)
@@ -28,6 +27,8 @@ def progress(description: str, total: int | None = None) -> Iterator[Callable[[i
         log.info("%s", description)
         yield lambda done: None
         return
+    from rich.progress import Progress
+
     with Progress(console=console, transient=True) as bar:
         task = bar.add_task(escape(description), total=total)
         yield lambda done: bar.advance(task, done)

@@ -9,6 +9,10 @@ import os
 import pkgutil
 import signal
 import sys
+from copy import copy
+
+from typer.main import get_command_name
+from typer.models import CommandInfo
 
 from libsadapt import process
 from libsadapt.cli.app import app
@@ -26,6 +30,10 @@ def main() -> None:
     atexit.register(gc.freeze)
     for module in pkgutil.iter_modules(__path__):
         importlib.import_module(f"{__name__}.{module.name}")
+    # Typer would check the options of every command before it ran one.
+    named = [one for one in app.registered_commands if [_name_of(one)] == sys.argv[1:2]]
+    program = copy(app)
+    program.registered_commands = named or app.registered_commands
     # A label may have letters that the terminal's encoding lacks.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
@@ -35,9 +43,13 @@ def main() -> None:
     # Unwinding removes half-written outputs and stops what was started.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
-        app()
+        program()
     except LibsadaptError as error:
         sys.exit(f"error: {error}")
     except OSError as error:
         place = f"{error.filename}: " if error.filename else ""
         sys.exit(f"error: {place}{error.strerror or error}")
+
+
+def _name_of(command: CommandInfo) -> str:
+    return command.name or get_command_name(getattr(command.callback, "__name__", ""))
