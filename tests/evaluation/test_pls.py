@@ -18,7 +18,8 @@ def test_each_count_of_components_is_pls_on_all_channels(unseen, coordinates, co
         baseline_features(unseen.rows()),
     )
     theirs = PLSRegression(components, scale=False).fit(features[:120], target).predict(features)
-    ours = pls.pls(coordinates[:120], target, coordinates)[:, components - 1]
+    beside = np.column_stack([np.ones(120), target, unseen.composition[:120, 1]])
+    ours = pls.pls(coordinates[:120], beside, coordinates)[:, 1, components - 1]
     np.testing.assert_allclose(ours, theirs.clip(0), atol=0.05)
 
 

@@ -3,7 +3,7 @@ import pytest
 import torch
 from sklearn.decomposition import non_negative_factorization
 
-from libsadapt.training.density.flow import fit_flow
+from libsadapt.training.density.flow import fit_flows
 from libsadapt.training.density.nmf import choose_rank, fit_nmf
 from libsadapt.training.views import through
 
@@ -36,7 +36,20 @@ def test_the_fixed_steps_give_scikit_learns_scores():
 def gain_on_new_rows(draw, count, seed):
     rng = np.random.default_rng(seed)
     trained, stopping, new = (draw(rng, n).astype(np.float32) for n in (count, count // 3, 2000))
-    return fit_flow(trained, seed, held_out=stopping).flow.gain(torch.from_numpy(new)).mean()
+    stopped, _ = fit_flows([(trained, stopping)], trained, seed)
+    return stopped.flow.gain(torch.from_numpy(new)).mean()
+
+
+def test_a_flow_learns_nothing_from_those_that_are_trained_beside_it():
+    rng = np.random.default_rng(0)
+    scores = rng.normal(size=(3, 300, 4)).astype(np.float32)
+    scores[..., 2] = scores[..., 0] ** 2 + 0.3 * scores[..., 2]
+    own, other = (scores[0], scores[1, :90]), (3 * scores[2, :200], 3 * scores[2, 200:])
+    alone, beside = fit_flows([own], scores[0], 0)[0], fit_flows([other, own], scores[1], 0)[1]
+    assert alone.steps == beside.steps > 0
+    gains = [each.flow.gain(torch.from_numpy(own[1])) for each in (alone, beside)]
+    torch.testing.assert_close(*gains, atol=0.05, rtol=0.05)
+    assert abs(np.median(gains[1]) - beside.usual_gain) < 1e-3
 
 
 def test_the_flow_beats_a_gaussian_on_curved_scores():

@@ -63,24 +63,29 @@ class Recipe:
     replicas: int
     lines: dict[str, list[ChosenLine]]
 
-    def model(self, data: TrainingSet) -> FittedModel:
-        """Every part."""
+    def model(self, data: TrainingSet, *, limits: bool = True) -> FittedModel:
+        """Every part, with or without `limits` of detection."""
         if not _composes(data):
             data = replace(data, composition=data.composition[:, :0], oxides=())
         return fit_model(
-            data, self.preset, self.seed, level=self.level, replicas=self.replicas, lines=self.lines
+            data,
+            self.preset,
+            self.seed,
+            level=self.level,
+            replicas=self.replicas,
+            lines=self.lines,
+            limits=limits,
         )
 
     def composition(
-        self, data: TrainingSet, density: FittedDensity | None = None
+        self, data: TrainingSet, density: FittedDensity | None = None, *, limits: bool = True
     ) -> FittedComposition | None:
         """The composition model alone, if there are standards enough."""
         if not _composes(data):
             return None
         density = density or fit_density(data, self.preset, self.seed)
-        return fit_composition(
-            data, density, self.preset, self.seed, self.level, self.replicas, self.lines
-        )
+        settings = self.preset, self.seed, self.level, self.replicas, self.lines
+        return fit_composition(data, density, *settings, limits=limits)
 
 
 def _composes(data: TrainingSet) -> bool:
@@ -150,12 +155,14 @@ class _Tally:
 
     def add(self, repeat: int, held: Flags, training: Spectra) -> None:
         data = gather(training, self._data.front_end.preparation)
+        # Of several folds, the limits that are reported are those of the whole set's model.
+        limits = bool(self.fold.max() == 0)
         if self._folds.classes:
-            fitted = self._recipe.model(data)
+            fitted = self._recipe.model(data, limits=limits)
             self._name(repeat, held, fitted)
             composition = fitted.composition
         else:
-            composition = self._recipe.composition(data)
+            composition = self._recipe.composition(data, limits=limits)
         rows = np.flatnonzero(held & np.isfinite(self._truth).any(axis=1))
         if composition and len(rows):
             self._measure(repeat, held, rows, composition)

@@ -16,6 +16,7 @@ from libsadapt.evaluation.folds import cross_folds, held_out_fold
 from libsadapt.evaluation.result import Evaluation, Grouping
 from libsadapt.jobs.predict import read_for
 from libsadapt.jobs.train import Preset, preparation_for
+from libsadapt.process import keep_freed_memory
 from libsadapt.reading import Input, ReadOptions, read
 from libsadapt.reports.evaluation.report import write_evaluation_report
 from libsadapt.spectra import Preparation
@@ -111,6 +112,7 @@ def evaluate(
             f"{spectra.name}: has neither labels nor compositions to score; "
             "give a table with --labels, or name the classes' folders with --folders"
         )
+    keep_freed_memory()
     data = gather(spectra, preparation)
     chosen = chosen_lines(lines, data, preset)
     if tested:

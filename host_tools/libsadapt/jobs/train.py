@@ -13,6 +13,7 @@ from libsadapt.bundle.part import Part
 from libsadapt.bundle.writing import check_destination, write_bundle
 from libsadapt.client.table import ANALYTE_ENDS, FIRST_COLUMNS, LAST_COLUMNS
 from libsadapt.errors import InputError
+from libsadapt.process import keep_freed_memory
 from libsadapt.progress import log
 from libsadapt.reading import Input, ReadOptions, read
 from libsadapt.spectra import Preparation, Spectra
@@ -76,6 +77,7 @@ def train(
         raise InputError("the LLTM fraction must be above 0 and at most 1")
     preparation = preparation_for(preset, preparation)
     spectra = read(*inputs, options=reading or ReadOptions(), preparation=preparation)
+    keep_freed_memory()
     data = _with_targets(gather(spectra, preparation), spectra)
     _report_answers(spectra, data)
     chosen = chosen_lines(lines, data, preset)

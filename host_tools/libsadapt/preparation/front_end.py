@@ -171,7 +171,7 @@ class FrontEnd:
         with np.errstate(all="ignore"):
             finite = np.isfinite(np.abs(np.diff(resampled, axis=1)).sum(axis=1) + binned.sum(1))
         flat = (top[:, 0] == resampled.min(axis=1)) | (binned.max(axis=1) == binned.min(axis=1))
-        weak = self.contrast(resampled, binned) < self.weak_below
+        weak = self.weak_below > 0 and self.contrast(resampled, binned) < self.weak_below
         return np.select(
             [~finite, flat, weak, saturated],
             [Status.NON_FINITE, Status.FLAT, Status.WEAK, Status.SATURATED],

@@ -1,39 +1,38 @@
 """AdamW, without the second or two that `torch.optim`'s classes take to import torch's compiler."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import torch
-from torch import Tensor
-from torch.optim.adamw import adamw
+from torch import Tensor, nn
 
 
 class AdamW:
-    """Keeps the moments for PyTorch's fused step."""
+    """PyTorch's fused step. The parameters become views of one vector, `weights`."""
 
     def __init__(self, parameters: Iterable[Tensor], weight_decay: float) -> None:
         self.parameters = [each for each in parameters if each.requires_grad]
         self.weight_decay = weight_decay
-        self.first = [torch.zeros_like(each) for each in self.parameters]
-        self.second = [torch.zeros_like(each) for each in self.parameters]
-        self.steps = [torch.zeros(()) for _ in self.parameters]
+        self.weights = nn.utils.parameters_to_vector(self.parameters).detach()
+        nn.utils.vector_to_parameters(self.weights, self.parameters)
+        self.first, self.second = torch.zeros_like(self.weights), torch.zeros_like(self.weights)
+        self.steps = torch.zeros(())
 
-    def step(self, loss: Tensor, rate: float) -> None:
-        """Move the parameters down the gradient of `loss`."""
-        gradients = list(torch.autograd.grad(loss, self.parameters))
-        with torch.no_grad():
-            adamw(
-                self.parameters,
-                [gradient.contiguous() for gradient in gradients],
-                self.first,
-                self.second,
-                [],
-                self.steps,
-                fused=True,
-                amsgrad=False,
-                beta1=0.9,
-                beta2=0.999,
-                lr=rate,
-                weight_decay=self.weight_decay,
-                eps=1e-8,
-                maximize=False,
-            )
+    def step(self, loss: Tensor | Sequence[Tensor], rate: float) -> None:
+        """Move the parameters down the gradient of a loss, or down their gradients as given."""
+        gradients = torch.autograd.grad(loss, self.parameters) if isinstance(loss, Tensor) else loss
+        gradient = torch.cat([each.reshape(-1) for each in gradients])
+        torch._fused_adamw_(
+            [self.weights],
+            [gradient],
+            [self.first],
+            [self.second],
+            [],
+            [self.steps.add_(1)],
+            lr=rate,
+            beta1=0.9,
+            beta2=0.999,
+            weight_decay=self.weight_decay,
+            eps=1e-8,
+            amsgrad=False,
+            maximize=False,
+        )

@@ -17,11 +17,19 @@ def some(rows: Indices, most: int = MOST_ROWS) -> Indices:
 
 def principal_axes(rows: Floats, most: int) -> Floats:
     """[at most `most`, bins] orthonormal directions that hold the most of the rows' energy."""
-    with torch.random.fork_rng(devices=[]):
-        torch.manual_seed(0)
-        tried = min(most + SPARE_AXES, *rows.shape)
-        axes = torch.svd_lowrank(torch.from_numpy(rows), tried, POWER_STEPS)[2]
-    return axes.T[:most].contiguous().numpy()
+    # As `torch.svd_lowrank` (Halko et al., 2011), but NumPy is quicker at these narrow products.
+    wide = rows if len(rows) < rows.shape[1] else rows.T
+    tried = min(most + SPARE_AXES, *rows.shape)
+    short = torch.randn(len(wide), tried, generator=torch.Generator().manual_seed(0)).numpy()
+    for step in range(1 + POWER_STEPS):
+        long = _orthonormal(((_orthonormal(short) if step else short).T @ wide).T)
+        short = wide @ long
+    left, _, right = torch.linalg.svd(torch.from_numpy(short), full_matrices=False)
+    return np.ascontiguousarray(right[:most].numpy() @ long.T if wide is rows else left.T[:most])
+
+
+def _orthonormal(columns: Floats) -> Floats:
+    return np.asarray(torch.linalg.qr(torch.from_numpy(columns)).Q)
 
 
 def strong_axes(rows: Floats, most: int) -> Floats:

@@ -42,6 +42,7 @@ def fit_model(
     replicas: int = 100,
     false_alarm: float = 0.05,
     lines: Mapping[str, Sequence[ChosenLine]] | None = None,
+    limits: bool = True,
 ) -> FittedModel:
     """A classifier if there are two classes, and a composition model if any content is known."""
     check_interval_settings(level, replicas)
@@ -50,5 +51,6 @@ def fit_model(
     if len(data.classes) > 1:
         classifier = fit_classifier(data, preset, seed, lltm_fraction, false_alarm)
     if np.isfinite(data.composition).any():
-        composition = fit_composition(data, density, preset, seed, level, replicas, lines)
+        settings = preset, seed, level, replicas, lines
+        composition = fit_composition(data, density, *settings, limits=limits)
     return FittedModel(data, preset, density, fit_reference(data, seed), classifier, composition)

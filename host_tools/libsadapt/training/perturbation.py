@@ -8,12 +8,13 @@ from dataclasses import dataclass
 
 import numpy as np
 import torch
-from scipy.ndimage import minimum_filter1d, uniform_filter1d
+from scipy.ndimage import uniform_filter1d
 from torch import Tensor, nn
 
 from libsadapt.arrays import Floats, Indices
 from libsadapt.training.training_set import TrainingSet
 from libsadapt.training.views import view_of
+from libsadapt_models.view import rolling_minimum
 
 SMOOTH_TERMS = 6
 # In line widths, to either side.
@@ -93,20 +94,22 @@ def on_another_instrument(
         light, shift = light.gather(1, source.expand_as(light)), shift - shift.round()
     padded = nn.functional.pad(light[None], (1, 1), mode="replicate")[0]
     left, right = padded[:, :-2], padded[:, 2:]
-    bend = left + right - 2 * light
+    bend = (left + right).sub_(light, alpha=2)
     # Along the parabola through three bins.
-    moved = light + shift / 2 * (right - left + shift * bend)
+    moved = light.addcmul(shift, (right - left).addcmul_(shift, bend), value=0.5)
     if wings == 1:
-        moved += blur / 3 * bend
+        moved.addcmul_(torch.as_tensor(blur / 3), bend)
     else:
-        moved += blur * (torch.from_numpy(uniform_filter1d(moved.numpy(), 2 * wings + 1)) - moved)
-    return (moved + background * light.abs().mean(dim=1, keepdim=True)) * gain
+        moved.lerp_(torch.from_numpy(uniform_filter1d(moved.numpy(), 2 * wings + 1)), blur)
+    if isinstance(background, Tensor) or background:
+        moved += background * light.abs().mean(dim=1, keepdim=True)
+    return moved.mul_(gain)
 
 
 def line_width(data: TrainingSet) -> float:
     """The lag in bins at which spectra without continuum lose half their autocorrelation."""
     binned = data.binned[:: 1 + len(data) // 100]
-    lines = binned - _continuum(data, binned)
+    lines = binned - _continuum(torch.from_numpy(binned), _reach(data)).numpy()
     lines -= lines.mean(axis=1, keepdims=True)
     correlation = np.fft.irfft(np.square(np.abs(np.fft.rfft(lines, axis=1))).mean(axis=0))
     return max(1.0, float(np.argmax(correlation < correlation[0] / 2)))
@@ -124,20 +127,20 @@ def perturbed(
     Without a `variation` the plasma has no modes, and a spectrum's roughness is its noise.
     """
     copies = np.empty((len(rows), data.front_end.bins), np.float32)
-    draw = _Draws(data.front_end.bins, generator)
+    draw, reach = _Draws(data.front_end.bins, generator), _reach(data) if amounts.continuum else 0
     for start in range(0, len(rows), BLOCK):
-        binned = data.binned[rows[start : start + BLOCK]]
-        continuum = _continuum(data, binned) if amounts.continuum else np.zeros(1, np.float32)
-        light = _copy(
-            torch.from_numpy(binned), torch.from_numpy(continuum), amounts, variation, draw
-        )
+        binned = torch.from_numpy(data.binned[rows[start : start + BLOCK]])
+        light = _copy(binned, _continuum(binned, reach), amounts, variation, draw)
         copies[start : start + BLOCK] = data.front_end.prepare(light.numpy())
     return copies
 
 
-def _continuum(data: TrainingSet, binned: Floats) -> Floats:
-    reach = view_of(data.front_end, roots=0, continuum=False).scaling.reach
-    return np.asarray(minimum_filter1d(binned, 2 * reach + 1, axis=1) * np.float32(reach > 0))
+def _reach(data: TrainingSet) -> int:
+    return view_of(data.front_end, roots=0, continuum=False).scaling.reach
+
+
+def _continuum(binned: Tensor, reach: int) -> Tensor:
+    return rolling_minimum(binned, reach) if reach else torch.zeros(1)
 
 
 class _Draws:
@@ -199,8 +202,9 @@ def _copy(
     if variation:
         noise = loudness * light.sum(dim=1, keepdim=True) * variation.noise
     else:
-        steps = np.abs(np.diff(binned.numpy(), axis=1)[:, ::5])
-        noise = loudness * torch.from_numpy(np.median(steps, axis=1, keepdims=True))
+        steps = np.sort((binned[:, 1::5] - binned[:, :-1:5]).abs_().numpy())
+        middle = steps[:, [(steps.shape[1] - 1) // 2, steps.shape[1] // 2]]
+        noise = loudness * torch.from_numpy(middle.mean(axis=1, keepdims=True))
     light.addcmul_(noise, draw.normal(count, bins))
     if not of.clipped:
         return light

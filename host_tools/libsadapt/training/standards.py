@@ -113,15 +113,18 @@ def _scatter(
     most = max(MOST_READ // len(groups), FEWEST_READ)
     expected, within, between = np.zeros((3, len(groups), analytes))
     shots, spots = np.zeros((2, len(groups), 1))
-    for standard, rows in enumerate(group[:most] for group in groups):
-        said = composition.predict(data.prepared(rows))
-        reach = np.maximum(said.content - said.low, said.high - said.content).mean(axis=0)
+    groups = [group[:most] for group in groups]
+    said = [composition.predict(block) for block in data.blocks(np.concatenate(groups))]
+    ends = np.cumsum([len(group) for group in groups])[:-1]
+    answers = np.split(np.hstack([[each.content, each.low, each.high] for each in said]), ends, 1)
+    for standard, (rows, (content, low, high)) in enumerate(zip(groups, answers, strict=True)):
+        reach = np.maximum(content - low, high - content).mean(axis=0)
         # The runtime's model of the errors: Laplace's distribution.
         expected[standard] = 2 * np.square(reach / np.log(1 - composition.level))
         _, spot, counts = np.unique(run[rows], return_inverse=True, return_counts=True)
-        means = np.eye(len(counts))[spot].T @ said.content / counts[:, None]
+        means = np.eye(len(counts))[spot].T @ content / counts[:, None]
         shots[standard], spots[standard] = len(rows) - len(counts), len(counts) - 1
-        within[standard] = np.square(said.content - means[spot]).sum(axis=0) / max(
+        within[standard] = np.square(content - means[spot]).sum(axis=0) / max(
             len(rows) - len(counts), 1
         )
         if len(counts) > 1:

@@ -9,6 +9,8 @@ from libsadapt.training.training_set import BLOCK_ROWS
 from libsadapt_models.view import Scaling, View
 
 CONTINUUM_CHANNELS = 50
+# A view passes over its spectra many times, so it takes as few as stay in the processor's cache.
+VIEWED_ROWS = 32
 
 
 def view_of(front_end: FrontEnd, *, roots: int, continuum: bool) -> View:
@@ -22,5 +24,6 @@ def view_of(front_end: FrontEnd, *, roots: int, continuum: bool) -> View:
 @torch.no_grad()
 def through(module: torch.nn.Module, rows: Floats | Doubles) -> Floats:
     """The module's output for these rows, a block at a time."""
-    blocks = torch.from_numpy(np.ascontiguousarray(rows, np.float32)).split(BLOCK_ROWS)
+    given = torch.from_numpy(np.ascontiguousarray(rows, np.float32))
+    blocks = given.split(VIEWED_ROWS if isinstance(module, View) else BLOCK_ROWS)
     return torch.cat([module(block) for block in blocks]).numpy()

@@ -1,7 +1,7 @@
 """Training MLP-LIBS on fixed features."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from copy import deepcopy
 
 import torch
@@ -12,7 +12,7 @@ from libsadapt.training.classifier.descent import descend
 from libsadapt.training.classifier.discriminant import Discriminant, Shrinkage
 from libsadapt.training.classifier.projection import Examples, group_means
 from libsadapt_models.affine import affine
-from libsadapt_models.mlp import DROPOUT, FEATURES, HIDDEN, MlpLibs
+from libsadapt_models.mlp import DROPOUT, FEATURES, HIDDEN, Masks, MlpLibs
 
 BATCH, BATCHES_AT_ONCE = 256, 8
 POOL = 2048
@@ -69,8 +69,9 @@ class Mixtures:
         share = LARGEST_SHARE * torch.rand(count, 1)
         # `index_select` copies rows several times faster than indexing does.
         start, end = (self.means.index_select(0, self.examples.group[row]) for row in (own, other))
-        features = self.examples.features.index_select(0, own) + share * (end - start)
-        return features, self.targets[own].lerp(self.targets[other], share)
+        features = self.examples.features.index_select(0, own).addcmul_(share, end.sub_(start))
+        start, end = (self.targets.index_select(0, row) for row in (own, other))
+        return features, start.lerp_(end, share)
 
 
 def fit_guided_network(
@@ -89,20 +90,42 @@ def fit_guided_network(
     noise = torch.randn(POOL + BATCH, FEATURES) @ (axes * variance.clamp_min(0).sqrt()).T.float()
     masks = (torch.rand(POOL + BATCH, HIDDEN) > DROPOUT) / (1 - DROPOUT)
     starts = iter(torch.randint(POOL, (steps, 3)).tolist())
+    weight, bias = weight / USUAL_SHARPENING, bias[:, None] / USUAL_SHARPENING
+    layers, shares = list(network.parameters()), guidance[:, None, None]
 
-    def loss() -> Tensor:
+    @torch.no_grad()
+    def gradients() -> list[Tensor]:
         features, labels = next(batches)
         noisy, first, second = (slice(start, start + BATCH) for start in next(starts))
         features = features + noise[noisy]
-        hidden = network.hidden(features, (masks[first], masks[second]))
-        # With the rows last, a softmax over a few classes is several times faster.
-        guide = (torch.addmm(bias[:, None], weight, features.T) / USUAL_SHARPENING).softmax(dim=0)
-        logits = torch.addmm(network.output.bias[:, None], network.output.weight, hidden.T)
-        targets = labels.T.lerp(guide, guidance[:, None, None])
-        return (logits.view(targets.shape).log_softmax(dim=1) * targets).sum() / -BATCH
+        guide = torch.addmm(bias, weight, features.T).softmax(dim=0)
+        targets = labels.T.contiguous().lerp(guide, shares)
+        return cross_entropy_gradients(layers, features, (masks[first], masks[second]), targets)
 
-    descend(network, loss, steps, "Training the classifier")
+    descend(network, gradients, steps, "Training the classifier")
     return network
+
+
+def cross_entropy_gradients(
+    layers: Sequence[Tensor], features: Tensor, masks: Masks, targets: Tensor
+) -> list[Tensor]:
+    """By MLP-LIBS's parameters `layers`, of the mean row's loss summed over the sets of outputs.
+
+    Autograd takes twice as long. `targets` is [sets, classes, rows]: with the rows last, a softmax
+    over a few classes is several times faster.
+    """
+    w1, b1, w2, b2, w3, b3 = layers
+    first = torch.addmm(b1, features, w1.T).relu_().mul_(masks[0])
+    second = torch.addmm(b2, first, w2.T).relu_().mul_(masks[1])
+    chances = torch.addmm(b3[:, None], w3, second.T).view(targets.shape).softmax(dim=1)
+    error = chances.sub_(targets).div_(len(features)).flatten(0, 1)
+    second_error = (error.T @ w3).mul_(second.sign().mul_(masks[1]))
+    first_error = (second_error @ w2).mul_(first.sign().mul_(masks[0]))
+    return [
+        *(first_error.T @ features, first_error.sum(dim=0)),
+        *(second_error.T @ first, second_error.sum(dim=0)),
+        *(error @ second, error.sum(dim=1)),
+    ]
 
 
 def joined(network: MlpLibs, weights: Tensor) -> MlpLibs:

@@ -57,7 +57,9 @@ class FittedBlend:
 
     def readings(self, prepared: Floats) -> Floats:
         """[N, readings]. `runtime/model/composition.cpp` is the twin of this."""
-        return np.ascontiguousarray(light_of(prepared, self.front_end) @ self.windows.T, np.float32)
+        read = np.unique(self.windows.indices)
+        light = light_of(prepared.take(read, axis=1), self.front_end)
+        return np.ascontiguousarray(light @ self.windows[:, read].T, np.float32)
 
     def detector(self, analyte: int) -> tuple[int, float]:
         """For an analyte with limits: which reading tells that it is there, and from what value."""
@@ -79,14 +81,18 @@ def fit_blend(
     chosen: Mapping[str, Sequence[ChosenLine]],
     replicas: int,
     rng: np.random.Generator,
+    *,
+    limits: bool = True,
 ) -> FittedBlend:
-    """Fit `contents`. An analyte with `chosen` lines is read from those alone."""
+    """Fit `contents`, with `limits` of detection. `chosen` lines alone give their analyte's."""
     prepared, count = data.prepared(contents.rows), len(contents.oxides)
-    light = light_of(prepared, data.front_end)
+    # A window reads a few bins of every row.
+    light = np.asfortranarray(light_of(prepared, data.front_end))
     finder = LineFinder(data.front_end, light, data.channels.clipping)
+    judges = (LineJudge(finder, each, contents.sample, limits=limits) for each in contents.values.T)
     found = [
-        _basis(finder, name, chosen.get(name, ()), values, contents.sample, data.name)
-        for name, values in zip(contents.oxides, contents.values.T, strict=True)
+        _basis(finder, judge, name, chosen.get(name, ()), values, data.name)
+        for judge, name, values in zip(judges, contents.oxides, contents.values.T, strict=True)
     ]
     lines = [basis.lines for basis, _ in found]
     fold = deal_folds(contents.sample, FOLDS, rng)
@@ -141,14 +147,14 @@ def fit_blend(
 
 def _basis(
     finder: LineFinder,
+    judge: LineJudge,
     analyte: str,
     chosen: Sequence[ChosenLine],
     contents: Doubles,
-    sample: Indices,
     name: str,
 ) -> tuple[Basis, list[tuple[Window, Window]]]:
     """What an analyte rests on, and each line and reference that may give it a curve."""
-    element, judge = element_of(analyte), LineJudge(finder, contents, sample)
+    element = element_of(analyte)
     references = _references(finder, analyte)
     if not chosen:
         if element and element not in known_elements():

@@ -50,27 +50,35 @@ class Detection:
 def best_detection(
     lines: Sequence[Window], light: Floats, content: Doubles, sample: Indices
 ) -> Detection | None:
-    """That of the most sensitive of the first `lines`, in N standards' `light`, if any has one."""
-    _, first, sample = np.unique(sample, return_index=True, return_inverse=True)
+    """That of the most sensitive of the first `lines`, if any has one.
+
+    Of the N rows of `light`, the standards are those whose `content` is not NaN.
+    """
+    rows = np.flatnonzero(np.isfinite(content))
+    content = content[rows]
+    _, first, sample = np.unique(sample[rows], return_index=True, return_inverse=True)
     if len(first) < FEWEST_STANDARDS:
         return None
     ranked = np.sort(content[first])
     # However many blanks there are, a slope needs standards that are none.
     fitted = max(FITTED_STANDARDS, len(ranked) // 2, np.count_nonzero(ranked == ranked[0]) + 3)
     poorer = content <= ranked[:fitted][-1]
-    light, content, weight = light[poorer], content[poorer], sample_weights(sample)[poorer]
-    near = ranked[0] <= NEAR_A_BLANK * ranked[-1]
-    found = (_detection(line, light, content, weight, near) for line in lines[:TRIED_LINES])
+    rows, content, weight = rows[poorer], content[poorer], sample_weights(sample)[poorer]
+    if not np.ptp(content):
+        return None
+    near, poorest = ranked[0] <= NEAR_A_BLANK * ranked[-1], light[rows[content == content.min()]]
+    calibration = _Calibration(content, weight)
+    found = (
+        _detection(line, calibration.of(line.read(light)[rows]), poorest, content.max(), near)
+        for line in lines[:TRIED_LINES]
+    )
     return min(filter(None, found), key=lambda each: each.detection_limit, default=None)
 
 
 def _detection(
-    line: Window, light: Floats, content: Doubles, weight: Doubles, near: bool
+    line: Window, fit: tuple[Doubles, float, float], poorest: Floats, most: float, near: bool
 ) -> Detection | None:
-    if not np.ptp(content):
-        return None
-    steps = content.max() * STEPS
-    curve, scatter, doubt = _calibration(line.read(light), content, weight, steps)
+    steps, (curve, scatter, doubt) = most * STEPS, fit
     if curve[-1] <= curve[0]:
         return None
 
@@ -79,44 +87,56 @@ def _detection(
         return float(np.interp(area, np.maximum.accumulate(curve), steps) + beyond)
 
     # Far from the standards, the limit would tell of the extrapolation and not of the noise.
-    if not near and content_at(curve[0] + DETECTION * doubt) > NEAR_A_BLANK * content.max():
+    if not near and content_at(curve[0] + DETECTION * doubt) > NEAR_A_BLANK * most:
         return None
-    noise = float(np.median(line.noise(light[content == content.min()])))
+    noise = float(np.median(line.noise(poorest)))
     # A line that vanishes before its element does leaves a blank with no area, and not with less.
     blank, deviation = max(float(curve[0]), 0), float(np.hypot(max(scatter, noise), doubt))
     signal, measurable = blank + DETECTION * deviation, blank + QUANTIFICATION * deviation
     return Detection(line, signal, content_at(signal), content_at(measurable))
 
 
-def _calibration(
-    area: Doubles, content: Doubles, weight: Doubles, steps: Doubles
-) -> tuple[Doubles, float, float]:
-    """The area at each content of `steps`, and at none its scatter and its standard error.
+class _Calibration:
+    """Curves from the standards' contents to a line's area.
 
     The variance is a constant, which is a blank's, plus a term in the square of the signal, which
     is the matrix's (Rocke and Lorenzato 1995). Knees and bends are averaged by their likelihood.
     """
-    knee, bend = (content.max() * each.reshape(-1, 1) for each in np.meshgrid(KNEES, BENDS))
-    # No standard could show a bend below the poorest that has any of the element.
-    bend = bend.clip(2 * content[content > 0].min())
-    bent = bend * np.log1p(content / bend)
-    growth, usual, count = 1 + np.square(bent / knee), np.ones(1), weight.sum()
-    for _ in range(REWEIGHTINGS):
-        trust = weight * usual / growth
-        total = trust.sum(axis=1)
-        middle, level = (trust * bent).sum(axis=1) / total, trust @ area / total
-        away = bent - middle[:, None]
-        spread = (trust * np.square(away)).sum(axis=1)
-        slope = (trust * away) @ area / spread
-        squared = np.square(area - level[:, None] - slope[:, None] * away)
-        variance = (trust * squared).sum(axis=1) / (count - 2) + 1e-30
-        surprise = 1 + squared / (FREEDOM * variance[:, None] * growth)
-        usual = (1 + 1 / FREEDOM) / surprise
-    cost = (np.log(growth) + (FREEDOM + 1) * np.log(surprise)) @ weight
-    # Restricted, since two of the few standards go into the line.
-    cost += (count - 2) * np.log(variance) + np.log(total * spread)
-    likelihood = np.exp((cost.min() - cost) / 2)
-    doubt = variance * (1 / total + np.square(middle) / spread)
-    curves = level[:, None] + slope[:, None] * (bend * np.log1p(steps / bend) - middle[:, None])
-    deviations = np.exp(np.average(np.log([variance, doubt]) / 2, axis=1, weights=likelihood))
-    return np.average(curves, axis=0, weights=likelihood), deviations[0], deviations[1]
+
+    def __init__(self, content: Doubles, weight: Doubles) -> None:
+        # No standard could show a bend below the poorest that has any of the element.
+        bend = (content.max() * BENDS[:, None]).clip(2 * content[content > 0].min())
+        self._steps = bend * np.log1p(content.max() * STEPS / bend)
+        # [bends, N], and what depends on the knee too is [bends, knees, N].
+        self._bent, self._weight = bend * np.log1p(content / bend), weight
+        growth = 1 + np.square(self._bent[:, None] / (content.max() * KNEES[:, None]))
+        self._calm, self._cost = 1 / growth, np.log(growth) @ weight
+
+    def of(self, area: Doubles) -> tuple[Doubles, float, float]:
+        """The area at each content of `STEPS`, and at none its scatter and its standard error."""
+        weight, count = self._weight, self._weight.sum()
+        x, y = np.broadcast_arrays(self._bent, area)
+        terms, usual = np.stack([x**0, x, y, x * x, x * y], axis=2), weight
+        for _ in range(REWEIGHTINGS):
+            sums = (self._calm * usual) @ terms
+            total = sums[..., 0]
+            middle, level, xx, xy = np.moveaxis(sums[..., 1:], 2, 0) / total
+            spread = total * (xx - np.square(middle))
+            slope = total * (xy - middle * level) / spread
+            line = np.stack([slope * middle - level, -slope, np.ones_like(slope)], axis=2)
+            surprise = np.square(line @ terms[..., :3].mT)
+            surprise *= self._calm
+            variance = np.vecdot(surprise, usual) / (count - 2) + 1e-30
+            surprise *= 1 / (FREEDOM * variance[..., None])
+            surprise += 1
+            usual = (1 + 1 / FREEDOM) * weight / surprise
+        cost = self._cost + (FREEDOM + 1) * np.log(surprise) @ weight
+        # Restricted, since two of the few standards go into the line.
+        cost += (count - 2) * np.log(variance) + np.log(total * spread)
+        likelihood = np.exp((cost.min() - cost) / 2)
+        likelihood /= likelihood.sum()
+        doubt = variance * (1 / total + np.square(middle) / spread)
+        curve = np.vdot(likelihood, level - slope * middle)
+        curve += (likelihood * slope).sum(axis=1) @ self._steps
+        scatter, error = (np.exp(np.vdot(likelihood, np.log(v)) / 2) for v in (variance, doubt))
+        return curve, scatter, error

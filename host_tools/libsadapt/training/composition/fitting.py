@@ -127,6 +127,8 @@ def fit_composition(
     level: float = LEVEL,
     replicas: int = REPLICAS,
     lines: Mapping[str, Sequence[ChosenLine]] | None = None,
+    *,
+    limits: bool = True,
 ) -> FittedComposition:
     """Fit bootstrap replicas, a model of their residual, intervals and limits.
 
@@ -139,6 +141,7 @@ def fit_composition(
         level: the share of true contents that the intervals are to hold.
         replicas: how often the samples are resampled.
         lines: the analytes that are to be read from chosen lines alone, with those lines.
+        limits: whether to find limits of detection, on which no content or interval rests.
     """
     check_interval_settings(level, replicas)
     own = _standards_density(data, density, preset, seed)
@@ -151,7 +154,7 @@ def fit_composition(
         if preset == "paper":
             model, merits, factors = _fit_paper(data, contents, density, seed, level, replicas, rng)
         else:
-            blend = fit_blend(data, contents, lines or {}, replicas, rng)
+            blend = fit_blend(data, contents, lines or {}, replicas, rng, limits=limits)
             model, merits, factors, scatter = calibrate(blend, prepared, contents, level)
     # What spots scatter by says nothing of the shots in one.
     of_spots = len(data) < shots

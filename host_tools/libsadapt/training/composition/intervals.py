@@ -9,7 +9,8 @@ from scipy.special import stdtrit
 from libsadapt.arrays import Doubles, Indices
 from libsadapt.training.by_sample import sample_weights
 
-REWEIGHTINGS = 20
+# Each halves what is left of the starting value, which ends far under the floor.
+REWEIGHTINGS = 12
 VARIANCE_FOLDS = 10
 FEWEST_STANDARDS = 5
 # The left-out errors also shaped the variance and the models' weights, which costs about this many

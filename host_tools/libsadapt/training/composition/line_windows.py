@@ -158,13 +158,18 @@ class LineFinder:
         least = 0.35 * self.width_at(wavelength)
         if not self.identified.lines:
             return wavelength, float(np.hypot(least, UNKNOWN_OFFSET_NM))
-        at, position = np.array(
-            [(line.wavelength, line.position) for line in self.identified.lines]
-        ).T
-        near, offsets = (1 + ((at - wavelength) / NEIGHBOURHOOD_NM) ** 2) ** -1.5, position - at
-        offset = float(np.quantile(offsets, 0.5, weights=near, method="inverted_cdf"))
-        scatter = np.average(np.square(offsets - offset), weights=near) ** 0.5
+        at, offsets = self._offsets
+        near = (1 + ((at - wavelength) / NEIGHBOURHOOD_NM) ** 2) ** -1.5
+        near /= near.sum()
+        offset = float(offsets[near.cumsum().searchsorted(0.5)])
+        scatter = (near @ np.square(offsets - offset)) ** 0.5
         return wavelength + offset, float(np.hypot(least, scatter))
+
+    @cached_property
+    def _offsets(self) -> Doubles:
+        """[2, lines] each named line's wavelength and how far off it lies, rising in that."""
+        lines = sorted(self.identified.lines, key=lambda line: line.position - line.wavelength)
+        return np.array([(line.wavelength, line.position - line.wavelength) for line in lines]).T
 
     def _windows(
         self, wanted: Sequence[tuple[str, float, float, float]], contents: Doubles

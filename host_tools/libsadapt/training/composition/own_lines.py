@@ -49,12 +49,17 @@ def significant_correlation(count: int) -> float:
 
 
 class LineJudge:
-    """Judges peaks for an analyte, by the finder's N rows' `contents`, or NaN, and `sample`."""
+    """Judges peaks for an analyte, by the finder's N rows' `contents`, or NaN, and `sample`.
 
-    def __init__(self, finder: LineFinder, contents: Doubles, sample: Indices) -> None:
-        known = np.isfinite(contents)
-        self._finder, self._contents = finder, contents
-        self._light, self._content = finder.light[known], contents[known]
+    It finds a limit of detection too, if `limits`.
+    """
+
+    def __init__(
+        self, finder: LineFinder, contents: Doubles, sample: Indices, *, limits: bool = True
+    ) -> None:
+        self._known = known = np.isfinite(contents)
+        self._finder, self._contents, self._content = finder, contents, contents[known]
+        self._samples, self._limits = sample, limits
         self._sample = np.unique(sample[known], return_inverse=True)[1]
         self._weight = sample_weights(self._sample)
         self._rich = finder.richest(contents)
@@ -103,8 +108,13 @@ class LineJudge:
         named = tuple(lost)[:NAMED_INTERFERENCES]
         if not rising:
             return Basis(read, f"no line of {element}'s own rises with its content", named)
-        detection = best_detection(rising, self._light, self._content, self._sample)
+        if not self._limits:
+            return Basis(read, "", named)
+        detection = best_detection(rising, self._finder.light, self._contents, self._samples)
         return Basis(read, "", named, detection)
+
+    def _areas(self, line: Window) -> Doubles:
+        return line.read(self._finder.light)[self._known]
 
     def _clear(self, peak: Window) -> bool:
         return bool(peak.read(self._rich[None])[0] > CLEAR * peak.noise(self._rich[None])[0])
@@ -128,7 +138,7 @@ class LineJudge:
         others = [each for each in named if each.element == neighbour.element and each != neighbour]
         others.sort(key=lambda each: each.species != neighbour.species)
         witnesses = islice(filter(None, map(self._finder.window_on, others)), NEIGHBOURS_LINES)
-        theirs = [self._correlation(peak, each.read(self._light)) for each in witnesses]
+        theirs = [self._correlation(peak, self._areas(each)) for each in witnesses]
         return self._correlation(peak, self._content) > max([self._rising, *theirs])
 
     def _borne_out(self, element: str, peaks: list[Window], own: list[Window]) -> list[Window]:
@@ -156,7 +166,7 @@ class LineJudge:
 
     def _correlation(self, line: Window, values: Doubles) -> float:
         """Of the samples' means. On their roots, so that the richest does not decide alone."""
-        both = (line.read(self._light), values)
+        both = (self._areas(line), values)
         means = np.array([np.bincount(self._sample, self._weight * each) for each in both])
         roots = np.sqrt(means.clip(0))
         return float(np.corrcoef(roots)[0, 1]) if np.ptp(roots, axis=1).all() else 0.0

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import torch
-from scipy.linalg.lapack import dposv
+from scipy.linalg.lapack import dposv, dpotrf, dtrtri
 from scipy.spatial.distance import cdist
 from torch import nn
 
@@ -96,36 +96,53 @@ def fit_ridge(
 
 def _fit(design: Doubles, target: Standards, penalties: Doubles, rng: np.random.Generator) -> _Fit:
     """Ridge regressions with each row of `penalties`, averaged by their evidence."""
-    root, folds = np.sqrt(target.content), target.draws.shape[1]
+    root, known = np.sqrt(target.content), design[target.rows]
     # A fit that drew none of the standards then gives their mean.
-    mean = root.mean()
-    known = design[target.rows]
-    grams, moments = [], []
-    for weight in target.in_fold:
-        rows = known[weight > 0]
-        weighted = rows.T * weight[weight > 0]
-        grams.append(weighted @ rows)
-        moments.append(weighted @ (root[weight > 0] - mean))
-
-    def solve(counts: Doubles, penalty: Doubles) -> Doubles:
-        gram, moment = np.tensordot(counts, grams, 1), counts @ moments
-        solved = np.empty(np.broadcast_shapes(moment.shape, penalty.shape))
-        penalty = np.broadcast_to(penalty, solved.shape)
-        # One at a time, a system stays in the processor's cache.
-        for place in np.ndindex(solved.shape[:-1]):
-            system = gram[place[-1]] + np.diag(penalty[place])
-            solved[place] = dposv(system.T, moment[place[-1]], lower=True, overwrite_a=True)[1]
-        solved[..., 0] += mean
-        return solved
-
-    fits = solve(target.fits, penalties[:, None])
-    left_out = np.stack([(known * each[target.fold]).sum(axis=1) for each in fits])
+    mean = root.mean() * np.eye(design.shape[1])[0]
+    rows = _by_fold(np.column_stack([known, root - mean[0]]), target)
+    sums = rows.mT @ rows
+    total = sums.sum(axis=0)
+    fits = np.stack([_leaving_out(rows, total, each) for each in penalties]) + mean
+    left_out = np.stack([np.vecdot(known, each[target.fold]) for each in fits])
     errors = np.square(left_out.clip(0)) - target.content
     weights = model_weights(errors, np.ones(len(penalties)), target, TRUST)
     averaged = np.einsum("fm,mfd->fd", weights, fits)
     drawn = rng.choice(len(penalties), len(target.draws), p=weights[-1])
-    replicas = solve(target.draws.astype(np.float64), penalties[drawn])
+    resampled = np.tensordot(target.draws.astype(np.float64), sums, 1)
+    replicas = mean + list(map(_solved, resampled, penalties[drawn]))
     # The closure needs every target in every row, also where its content is unknown.
-    fold = np.full(len(design), folds)
+    fold = np.full(len(design), len(rows))
     fold[target.rows] = target.fold
-    return _Fit(np.vstack([replicas, averaged[-1]]), (design * averaged[fold]).sum(axis=1))
+    return _Fit(np.vstack([replicas, averaged[-1]]), np.vecdot(design, averaged[fold]))
+
+
+def _by_fold(rows: Doubles, target: Standards) -> Doubles:
+    """[F, most, columns] each fold's weighted rows, or fewer with the same products, and zeros."""
+    folds = [rows[weight > 0] * np.sqrt(weight[weight > 0, None]) for weight in target.in_fold]
+    folds = [np.linalg.qr(each, mode="r") if len(each) > rows.shape[1] else each for each in folds]
+    padded = np.zeros((len(folds), max(map(len, folds)), rows.shape[1]))
+    for place, each in zip(padded, folds, strict=True):
+        place[: len(each)] = each
+    return padded
+
+
+def _system(sums: Doubles, penalty: Doubles) -> Doubles:
+    """In Fortran's order. `sums` holds the products of the features and, last, the target."""
+    system = sums[:-1, :-1].copy()
+    system.ravel()[:: len(system) + 1] += penalty
+    return system.T
+
+
+def _solved(sums: Doubles, penalty: Doubles) -> Doubles:
+    return np.asarray(dposv(_system(sums, penalty), sums[-1, :-1], lower=True, overwrite_a=True)[1])
+
+
+def _leaving_out(rows: Doubles, sums: Doubles, penalty: Doubles) -> Doubles:
+    """[F + 1, features] the fit without each fold, by Woodbury's identity, and the fit to all."""
+    factor = dpotrf(_system(sums, penalty), lower=True)[0]
+    whiten = dtrtri(factor, lower=True)[0]
+    whole = whiten @ sums[-1, :-1]
+    white = np.tensordot(rows[..., :-1], whiten, (2, 1))
+    missed = rows[..., -1] - white @ whole
+    unseen = np.linalg.solve(np.eye(rows.shape[1]) - white @ white.mT, missed[..., None])
+    return np.asarray(np.vstack([whole - (unseen.mT @ white)[:, 0], whole]) @ whiten)

@@ -13,7 +13,7 @@ from libsadapt.errors import InputError
 from libsadapt.preparation.front_end import FrontEnd
 from libsadapt.progress import progress
 from libsadapt.training.by_sample import deal_folds, sample_weights, specimens, thin
-from libsadapt.training.density.flow import fit_flow
+from libsadapt.training.density.flow import fit_flows
 from libsadapt.training.density.nmf import fit_nmf
 from libsadapt.training.density.subspaces import AugmentedView
 from libsadapt.training.perturbation import Perturbation, line_width
@@ -102,11 +102,12 @@ def fit_density(
         nmf = fit_nmf(usual.recorded, unit, rng)
         scores = through(nmf, usual.recorded)
 
-        flows, augmented, recorded, held_units = [], [], [], []
-        for trained, held in _splits(unit, data.label, rng):
-            flows.append(fit_flow(scores[trained], seed, held_out=scores[held]))
+        splits = _splits(unit, data.label, rng)
+        *flows, last = fit_flows([(scores[t], scores[held]) for t, held in splits], scores, seed)
+        augmented, recorded, held_units = [], [], []
+        for (trained, held), own in zip(splits, flows, strict=True):
             density = NegativeLogDensity(
-                usual.distance(trained, group), nmf, flows[-1].flow, flows[-1].usual_gain
+                usual.distance(trained, group), nmf, own.flow, own.usual_gain
             )
             pairs = (density, usual), (Residual(lines.projection(trained)), lines)
             drawn = held[usual.source]
@@ -117,13 +118,9 @@ def fit_density(
                 np.hstack([through(measure, of.recorded[held]) for measure, of in pairs])
             )
             held_units.append(unit[usual.source[drawn]])
-            if len(np.unique(np.concatenate(held_units))) >= ENOUGH_HELD_OUT:
-                break
 
         everything = np.ones(len(data), bool)
-        steps = int(np.median([each.steps for each in flows]))
-        flow = fit_flow(scores, seed, steps=steps).flow
-        usual_gain = float(np.median([each.usual_gain for each in flows]))
+        flow, steps, usual_gain = last.flow, last.steps, last.usual_gain
         limits = _limits(
             np.vstack(augmented), sample_weights(np.concatenate(held_units)), false_alarm
         )
@@ -196,6 +193,8 @@ def _splits(unit: Indices, label: Indices, rng: np.random.Generator) -> list[tup
     fold = deal_folds(unit, FOLDS, rng, label)
     fold[np.bincount(label + 1)[label + 1] == 1] = -1
     held = [fold == each for each in np.unique(fold[fold >= 0])]
+    counts = np.array([len(np.unique(unit[rows])) for rows in held])
+    held = held[: np.count_nonzero(counts.cumsum() - counts < ENOUGH_HELD_OUT)]
     everything = np.ones(len(unit), bool)
     return [(~rows, rows) for rows in held if not rows.all()] or [(everything, everything)]
 

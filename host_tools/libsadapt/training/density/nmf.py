@@ -14,8 +14,10 @@ RANKS = (2, 3, 4, 6, 8, 10, 12, 15, 20, 24)
 FOLDS = 5
 RANK_ROWS, RANK_BINS = 200, 512
 BASIS_ROWS = 500
+# Spectra are factorised as these principal axes hold them. The rest is mostly noise.
+AXES = 40
 # The span settles long before the components do, and later steps need only the span.
-ITERATIONS = 40
+ITERATIONS, RANK_ITERATIONS = 40, 20
 # A larger rank has to explain this much more of the held-out variance.
 RANK_TOLERANCE = 0.01
 STEPS = (8, 12, 16, 24)
@@ -27,7 +29,7 @@ def fit_nmf(spectra: Floats, sample: Indices, rng: np.random.Generator) -> NmfPr
     """The projection onto a basis of non-negative spectra. The rank is cross-validated."""
     rank = choose_rank(spectra, sample, rng)
     spectra = spectra[thin(sample, BASIS_ROWS, rng)]
-    basis = _bases(spectra[None], principal_axes(spectra, rank)[None], rank)[0]
+    basis = _bases(spectra[None], principal_axes(spectra, AXES)[None], rank, ITERATIONS)[0]
     tried = spectra[:: 1 + len(spectra) // 100]
     exact = _scores(basis, tried)
 
@@ -63,34 +65,38 @@ def choose_rank(spectra: Floats, sample: Indices, rng: np.random.Generator) -> i
     held_out = fold == np.unique(fold)[:, None]
     # A row of zeros adds nothing to a basis, so the folds are factorised side by side.
     trained = spectra * ~held_out[:, :, None]
-    axes = np.array([principal_axes(each, ranks[-1]) for each in trained])
+    axes = np.array([principal_axes(each, AXES) for each in trained])
     for position, rank in enumerate(ranks):
-        for held, basis in zip(held_out, _bases(trained, axes, rank), strict=True):
+        bases = _bases(trained, axes, rank, RANK_ITERATIONS)
+        for held, basis in zip(held_out, bases, strict=True):
             scores = _scores(basis[:, ~judged], spectra[held][:, ~judged])
             errors[position] += np.square((scores @ basis - spectra[held])[:, judged]).sum()
     allowed = errors.min() + RANK_TOLERANCE * len(spectra) * spectra[:, judged].var(axis=0).sum()
     return ranks[int(np.argmax(errors <= allowed))]
 
 
-def _bases(spectra: Floats, axes: Floats, rank: int) -> Floats:
+def _bases(spectra: Floats, axes: Floats, rank: int, iterations: int) -> Floats:
     """[sets, rank, bins] of unit length, for sets of spectra [sets, N, bins] and their axes.
 
     This is hierarchical alternating least squares (Cichocki and Phan, 2009). Each component starts
     as the larger of a principal axis's positive and negative parts.
     """
-    spectra = spectra / max(spectra.max(), 1e-30)
-    axes = axes[:, np.arange(rank) % axes.shape[1]]
-    basis = np.maximum(np.copysign(1, (axes * np.abs(axes)).sum(axis=2, keepdims=True)) * axes, 0)
+    along = axes @ spectra.mT / max(spectra.max(), 1e-30)
+    first = axes[:, np.arange(rank) % axes.shape[1]]
+    larger = np.copysign(1, (first * np.abs(first)).sum(axis=2, keepdims=True))
+    basis = np.maximum(larger * first, 0)
     scores = np.zeros((len(spectra), rank, spectra.shape[1]), np.float32)
-    by_bin = np.ascontiguousarray(spectra.mT)
-    for _ in range(ITERATIONS):
-        for factor, other, target in ((scores, basis, by_bin), (basis, scores, spectra)):
+    sides = (scores, basis, axes.mT.copy(), along), (basis, scores, along.mT.copy(), axes)
+    for _ in range(iterations):
+        for factor, other, inward, outward in sides:
             gram = other @ other.mT
             own = gram.diagonal(axis1=1, axis2=2)[..., None] + 1e-12
-            wanted, gram = other @ target / own, gram / own
+            wanted = (other @ inward / own) @ outward
+            pull = np.eye(rank, dtype=np.float32) - gram / own
             for k in range(rank):
-                row = factor[:, k : k + 1]
-                np.maximum(row + wanted[:, k : k + 1] - gram[:, k : k + 1] @ factor, 0, out=row)
+                row = pull[:, k : k + 1] @ factor
+                row += wanted[:, k : k + 1]
+                np.maximum(row, 0, out=factor[:, k : k + 1])
     lengths = np.linalg.norm(basis, axis=2, keepdims=True)
     return np.asarray(basis / np.maximum(lengths, 1e-20), np.float32)
 

@@ -49,13 +49,17 @@ class AugmentedView:
     def projection(self, rows: Flags, *, centred: bool = False) -> nn.Linear:
         """Onto the main directions of these rows, and then of what augmentation does to them."""
         most = self.recorded.shape[1] // 4
-        recorded = self.recorded[rows] - (self.recorded[rows].mean(axis=0) if centred else 0)
+        recorded = self.recorded[rows]
+        if centred:
+            recorded -= recorded.mean(axis=0)
         # A small set's last directions are single spectra, and say nothing of new ones.
         axes = principal_axes(recorded, min(SPECTRUM_AXES, most, 1 + rows.sum() // 2))
         drawn = np.flatnonzero(rows[self.source])
         drawn = drawn[:: 1 + len(drawn) // AXES_ROWS]
-        moved = self.augmented[drawn] - self.recorded[self.source[drawn]]
-        more = principal_axes(moved - moved @ axes.T @ axes, min(AUGMENTATION_AXES, most))
+        moved = self.augmented[drawn]
+        moved -= self.recorded[self.source[drawn]]
+        moved -= moved @ axes.T @ axes
+        more = principal_axes(moved, min(AUGMENTATION_AXES, most))
         return affine(torch.linalg.qr(torch.from_numpy(np.vstack([axes, more]).T))[0].T)
 
     def distance(self, rows: Flags, group: Indices) -> Nearest:
@@ -64,7 +68,7 @@ class AugmentedView:
         The groups share one covariance.
         """
         project, drawn = self.projection(rows, centred=True), rows[self.source]
-        scores = project(torch.from_numpy(self.augmented[drawn]))
+        scores = torch.from_numpy((self.augmented @ project.weight.numpy().T)[drawn])
         present, which = torch.from_numpy(group[self.source[drawn]]).unique(return_inverse=True)
         centres = torch.stack([scores[which == k].mean(0) for k in range(len(present))])
         whiten = whitening(scores - centres[which] + scores.mean(0))
