@@ -2,7 +2,6 @@
 
 import torch
 from torch import Tensor, nn
-from torch.func import functional_call
 from torch.nn.functional import linear
 
 from libsadapt_models.mlp import MlpLibs, MlpLibsAdapt
@@ -29,7 +28,16 @@ def _unflatten(network: nn.Module, weights: Tensor) -> dict[str, Tensor]:
 
 def classify(network: MlpLibs, features: Tensor, weights: Tensor) -> Tensor:
     """Class probabilities under `weights`. MLP-LIBS-ADAPT's weights begin with MLP-LIBS's."""
-    return torch.softmax(functional_call(network, _unflatten(network, weights), (features,)), 1)
+    w1, b1, w2, b2, class_w, class_b = _unflatten(network, weights).values()
+    hidden = _layer(_layer(features, w1, b1).relu(), w2, b2).relu()
+    return _layer(hidden, class_w, class_b).softmax(1)
+
+
+def _layer(values: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
+    """XNNPACK rearranges a product's second factor in every call, so that is the smaller one."""
+    if len(values) > 1:
+        return linear(values, weight, bias)
+    return linear(weight, values).reshape(1, -1) + bias
 
 
 def _slope(rectified: Tensor, mask: Tensor) -> Tensor:
@@ -39,6 +47,20 @@ def _slope(rectified: Tensor, mask: Tensor) -> Tensor:
 
 def _sum_of_rows(values: Tensor) -> Tensor:
     return ONES @ values
+
+
+def _joined(*parts: Tensor) -> Tensor:
+    """XNNPACK joins up to five in one pass."""
+    return torch.cat([part.reshape(-1) for part in parts])
+
+
+def _softmax_down(logits: Tensor) -> Tensor:
+    """Of each column. XNNPACK takes no reduction, so the largest is found by halves."""
+    most = logits
+    while (count := len(most)) > 1:
+        most = torch.maximum(most[: (count + 1) // 2], most[count // 2 :])
+    powers = (logits - most).exp()
+    return powers / (torch.tensor([[1.0] * len(logits)]) @ powers)
 
 
 def training_step(
@@ -61,6 +83,7 @@ def training_step(
 
     The loss is the sum over rows of each head's cross-entropy times that head's row weight.
     Targets are probabilities. The caller folds Adam's bias correction into `rate` and `epsilon`.
+    The moments are kept without their factors of 1 - beta, which saves two passes over them.
     The gradient is written out, in operators that XNNPACK has: autograd's takes more passes.
     """
     w1, b1, w2, b2, class_w, class_b, domain_w, domain_b = _unflatten(network, weights).values()
@@ -70,24 +93,28 @@ def training_step(
     first_kept = first * first_mask
     second = linear(first_kept, w2, b2).relu()
     second_kept = second * second_mask
-    logits = linear(second_kept, torch.cat([class_w, domain_w]), torch.cat([class_b, domain_b]))
 
-    class_error = (logits[:, :classes].softmax(1) - class_targets) * class_weights
-    domain_error = ((logits[:, classes:] @ OPPOSED).sigmoid() - domain_targets) * domain_weights
-    head_error = torch.cat([class_error, domain_error], 1)
+    # The heads have a row for each output, since a pass over many short rows is slow.
+    head_w, head_b = torch.cat([class_w, domain_w]), torch.cat([class_b, domain_b])
+    logits = linear(head_w, second_kept) + head_b.reshape(-1, 1)
+    class_error = _softmax_down(logits[:classes]) - class_targets.t()
+    domain_error = (OPPOSED @ logits[classes:]).sigmoid() - domain_targets.t()
+    head_error = torch.cat(
+        [class_error * class_weights.reshape(1, -1), domain_error * domain_weights.reshape(1, -1)]
+    )
     reversed_heads = torch.cat([class_w, domain_w * -reversal])
-    second_error = (head_error @ reversed_heads) * _slope(second, second_mask)
+    second_error = (head_error.t() @ reversed_heads) * _slope(second, second_mask)
     first_error = (second_error @ w2) * _slope(first, first_mask)
 
-    head_w, head_b = head_error.t() @ second_kept, _sum_of_rows(head_error)
-    parts = (
-        # XNNPACK's product is much slower with 100 columns than with 64.
-        *((features.t() @ first_error).t(), _sum_of_rows(first_error)),
-        *(second_error.t() @ first_kept, _sum_of_rows(second_error)),
-        *(head_w[:classes], head_b[:, :classes], head_w[classes:], head_b[:, classes:]),
-    )
-    gradient = torch.cat([part.reshape(-1) for part in parts])
-    first_moment = ADAM_BETAS[0] * first_moment + (1 - ADAM_BETAS[0]) * gradient
-    second_moment = ADAM_BETAS[1] * second_moment + (1 - ADAM_BETAS[1]) * gradient * gradient
+    head_w, head_b = head_error @ second_kept, linear(head_error, ONES)
+    heads = _joined(head_w[:classes], head_b[:classes], head_w[classes:], head_b[classes:])
+    # XNNPACK's product is much slower with 100 columns than with 64.
+    first_layer = (features.t() @ first_error).t(), _sum_of_rows(first_error)
+    second_layer = second_error.t() @ first_kept, _sum_of_rows(second_error)
+    gradient = _joined(*first_layer, *second_layer, heads)
+    first_moment = ADAM_BETAS[0] * first_moment + gradient
+    second_moment = ADAM_BETAS[1] * second_moment + gradient * gradient
+    root = (1 - ADAM_BETAS[1]) ** 0.5
+    rate, epsilon = rate * ((1 - ADAM_BETAS[0]) / root), epsilon * (1 / root)
     weights = weights - rate * first_moment / (second_moment.sqrt() + epsilon)
     return weights, first_moment, second_moment

@@ -32,11 +32,27 @@ inline Lanes load(const float* from) {
 inline void store(float* to, Lanes lanes) { std::memcpy(to, &lanes, sizeof lanes); }
 inline Lanes splat(float value) { return value - Lanes{}; }
 
+// Four registers, which ARM loads or stores in one instruction.
+constexpr size_t kQuad = 4 * kLanes;
+
 #if defined(__aarch64__)
+using Quad = float32x4x4_t;
+inline Quad load_quad(const float* from) { return vld1q_f32_x4(from); }
+inline void store(float* to, Quad quad) { vst1q_f32_x4(to, quad); }
 inline Lanes distance(Lanes a, Lanes b) { return vabdq_f32(a, b); }
 inline Lanes lesser(Lanes a, Lanes b) { return vminq_f32(a, b); }
 inline Lanes greater(Lanes a, Lanes b) { return vmaxq_f32(a, b); }
 #else
+struct Quad {
+  Lanes val[4];
+};
+inline Quad load_quad(const float* from) {
+  return {{load(from), load(from + kLanes), load(from + 2 * kLanes), load(from + 3 * kLanes)}};
+}
+inline void store(float* to, Quad quad) {
+#pragma GCC unroll 4
+  for (size_t n = 0; n < 4; ++n) store(to + n * kLanes, quad.val[n]);
+}
 inline Lanes distance(Lanes a, Lanes b) { return Lanes(IntLanes(a - b) & INT32_MAX); }
 inline Lanes lesser(Lanes a, Lanes b) { return a < b ? a : b; }
 inline Lanes greater(Lanes a, Lanes b) { return a > b ? a : b; }
@@ -81,6 +97,7 @@ inline IntLanes pair_products(const int16_t* a, const int16_t* b) {
 
 inline float root_of(float a) { return std::sqrt(a); }
 inline float positive(float a) { return a > 0 ? a : 0; }
+inline float distance(float a, float b) { return std::abs(a - b); }
 inline float lesser(float a, float b) { return a < b ? a : b; }
 
 inline float sum_of(Lanes a) {
@@ -89,30 +106,33 @@ inline float sum_of(Lanes a) {
   return sum;
 }
 
+template <typename Rule, typename... Quads>
+Quad map_quad(Rule rule, Quads... quads) {
+  return {
+      {rule(quads.val[0]...), rule(quads.val[1]...), rule(quads.val[2]...), rule(quads.val[3]...)}};
+}
+
 // to[i] = rule(from[i]...), where `rule` takes floats and registers alike. `to` may be one of
-// `from`, or begin before it. Four registers are loaded before any is stored, so that ARM moves
-// them in pairs: half the instructions of a loop that the compiler vectorises.
+// `from`, or begin before it. On ARM this takes a third of the instructions of a loop that the
+// compiler vectorises.
 template <typename Rule, typename... From>
 void map_lanes(float* to, size_t count, Rule rule, const From*... from) {
-  for (const float* end = to + count / (4 * kLanes) * (4 * kLanes); to != end;) {
-    const Lanes a = rule(load(from)...), b = rule(load(from + kLanes)...),
-                c = rule(load(from + 2 * kLanes)...), d = rule(load(from + 3 * kLanes)...);
-    store(to, a), store(to + kLanes, b), store(to + 2 * kLanes, c), store(to + 3 * kLanes, d);
-    ((to += 4 * kLanes), ..., (from += 4 * kLanes));
+  for (size_t turns = count / kQuad; turns > 0; --turns, to += kQuad, ((from += kQuad), ...)) {
+    store(to, map_quad(rule, load_quad(from)...));
   }
-  for (size_t i = 0; i < count % (4 * kLanes); ++i) to[i] = rule(from[i]...);
+  for (size_t i = 0; i < count % kQuad; ++i) to[i] = rule(from[i]...);
 }
 
 // The sum of rule(from[i]...), likewise.
 template <typename Rule, typename... From>
 float sum_lanes(size_t count, Rule rule, const From*... from) {
   Lanes a = {}, b = {}, c = {}, d = {};
-  for (size_t turns = count / (4 * kLanes); turns > 0; --turns, ((from += 4 * kLanes), ...)) {
-    a += rule(load(from)...), b += rule(load(from + kLanes)...);
-    c += rule(load(from + 2 * kLanes)...), d += rule(load(from + 3 * kLanes)...);
+  for (size_t turns = count / kQuad; turns > 0; --turns, ((from += kQuad), ...)) {
+    const Quad terms = map_quad(rule, load_quad(from)...);
+    a += terms.val[0], b += terms.val[1], c += terms.val[2], d += terms.val[3];
   }
   float sum = sum_of((a + b) + (c + d));
-  for (size_t i = 0; i < count % (4 * kLanes); ++i) sum += rule(from[i]...);
+  for (size_t i = 0; i < count % kQuad; ++i) sum += rule(from[i]...);
   return sum;
 }
 

@@ -67,8 +67,7 @@ float Composition::roughness(const Floats& prepared) const {
   if (!(most_roughness_ > 0) || prepared.size() < kStretches + 2) return 0;
   const size_t length = (prepared.size() - 2) / kStretches;
   const auto bend = [](auto before, auto here, auto after) {
-    const auto change = before + after - here - here;
-    return positive(change) + positive(-change);
+    return distance(before + after, here + here);
   };
   float least = INFINITY;
   for (size_t n = 0; n < kStretches; ++n) {

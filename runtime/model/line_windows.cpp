@@ -1,6 +1,7 @@
 #include "model/line_windows.h"
 
 #include <algorithm>
+#include <map>
 
 #include "base/error.h"
 #include "base/file.h"
@@ -31,12 +32,23 @@ LineWindows::LineWindows(const Bundle& bundle, size_t bins) {
   bins_ = read_indices(bundle.path("window_bins.i32"), starts_.back(), bins);
   weights_ = bundle.floats("window_weights.f32", starts_.back());
   readings_.resize(windows);
+  std::map<std::string, uint32_t> seen;
+  for (size_t window = 0; window < windows; ++window) {
+    const size_t first = starts_[window], bytes = (starts_[window + 1] - first) * sizeof(float);
+    std::string terms(reinterpret_cast<const char*>(bins_.data() + first), bytes);
+    terms.append(reinterpret_cast<const char*>(weights_.data() + first), bytes);
+    first_alike_.push_back(seen.emplace(std::move(terms), window).first->second);
+  }
 }
 
 const float* LineWindows::read(const float* light) {
   const uint32_t* bins = bins_.data();
   const float* weights = weights_.data();
   for (size_t window = 0; window < size(); ++window) {
+    if (first_alike_[window] < window) {
+      readings_[window] = readings_[first_alike_[window]];
+      continue;
+    }
     float sum = 0;
     for (size_t term = starts_[window], end = starts_[window + 1]; term < end; ++term) {
       sum += weights[term] * light[bins[term]];

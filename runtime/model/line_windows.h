@@ -21,6 +21,8 @@ class LineWindows {
  private:
   // Window w sums the terms from `starts_[w]` to `starts_[w + 1]`.
   std::vector<uint32_t> starts_, bins_;
+  // The first window with the same terms. Many analytes share their references.
+  std::vector<uint32_t> first_alike_;
   Floats weights_, readings_;
 };
 

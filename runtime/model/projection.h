@@ -1,4 +1,4 @@
-// The layers that read a whole spectrum, in 16 bits. libsadapt/lowering/projection.py makes them.
+// The layers that read a whole spectrum. libsadapt/lowering/projection.py makes them.
 #pragma once
 
 #include <cstdint>
@@ -31,14 +31,17 @@ class Projection {
   struct Layer {
     std::optional<Scaling> scaling;
     size_t rows;
+    // In float32, and not in 16 bits.
+    bool exact;
   };
 
-  // Fills `rounded_`, and returns what 1 stands for there.
-  float round(const float* viewed, const float* centre, const float* scale);
+  // Fills `rounded_` from `apart_`, and returns what 1 stands for there.
+  float round();
 
   size_t bins_;
   std::vector<Layer> layers_;
   std::optional<MappedFile> tiles_;
+  Floats exact_;   // [rows of the exact layers, bins]
   Floats by_bin_;  // [layers, centre and scale, bins]
   Floats by_row_;  // [rows, step and bias]
   Floats apart_, scores_;

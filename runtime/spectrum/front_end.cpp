@@ -30,10 +30,11 @@ Extent measure(const float* values, size_t count) {
   Lanes least[2], most[2], sum[2] = {};
   least[0] = least[1] = most[0] = most[1] = splat(values[0]);
   const float* const end = values + count;
-  for (size_t turns = count / (4 * kLanes); turns > 0; --turns, values += 4 * kLanes) {
+  for (size_t turns = count / kQuad; turns > 0; --turns, values += kQuad) {
+    const Quad quad = load_quad(values);
 #pragma GCC unroll 4
     for (size_t n = 0; n < 4; ++n) {
-      const Lanes here = load(values + n * kLanes);
+      const Lanes here = quad.val[n];
       least[n % 2] = lesser(least[n % 2], here);
       most[n % 2] = greater(most[n % 2], here);
       sum[n % 2] += here;
@@ -56,14 +57,14 @@ struct Roughness {
 Roughness measure_steps(const float* values, size_t count) {
   Lanes most[2] = {splat(values[0]), splat(values[0])}, steps[2] = {};
   const float *next = values + 1, *const end = next + count;
-  for (size_t turns = count / (8 * kLanes); turns > 0; --turns) {
-#pragma GCC unroll 8
-    for (size_t n = 0; n < 8; ++n) {
-      const Lanes here = load(next + n * kLanes);
-      most[n % 2] = greater(most[n % 2], here);
-      steps[n % 2] += distance(here, load(values + n * kLanes));
+#pragma GCC unroll 4
+  for (size_t turns = count / kQuad; turns > 0; --turns, values += kQuad, next += kQuad) {
+    const Quad before = load_quad(values), here = load_quad(next);
+#pragma GCC unroll 4
+    for (size_t n = 0; n < 4; ++n) {
+      most[n % 2] = greater(most[n % 2], here.val[n]);
+      steps[n % 2] += distance(here.val[n], before.val[n]);
     }
-    values += 8 * kLanes, next += 8 * kLanes;
   }
   Roughness found{most_of(greater(most[0], most[1])), sum_of(steps[0] + steps[1])};
   for (; next != end; ++next) {
@@ -88,9 +89,16 @@ void filter_lanes(const float* __restrict window, size_t stride, const float* __
     Lanes sums[kLanes];
 #pragma GCC unroll 8
     for (size_t bin = 0; bin < kLanes; ++bin, window += stride) {
-      sums[bin] = load(taps) * load(window);
+      constexpr size_t kAtOnce = kLength >= kQuad ? kQuad : kLanes;
+      if constexpr (kAtOnce == kQuad) {
+        const Quad a = load_quad(window), b = load_quad(taps);
+        sums[bin] =
+            a.val[0] * b.val[0] + a.val[1] * b.val[1] + a.val[2] * b.val[2] + a.val[3] * b.val[3];
+      } else {
+        sums[bin] = load(taps) * load(window);
+      }
 #pragma GCC unroll 6
-      for (size_t tap = kLanes; tap < (kLength ? kLength : length); tap += kLanes) {
+      for (size_t tap = kAtOnce; tap < (kLength ? kLength : length); tap += kLanes) {
         sums[bin] += load(taps + tap) * load(window + tap);
       }
     }

@@ -45,7 +45,7 @@ def test_the_runtime_classifies_as_pytorch_does(training, unseen, tmp_path, narr
     fitted, front_end = fit_classifier(data, "field", 0), data.front_end
     parts = {"front_end": lower_front_end(front_end)}
     parts["classifier"] = lower_classifier(fitted, torch.from_numpy(data.prepared()), narrow=narrow)
-    assert ("encoder.pte" in parts["classifier"].files) != narrow
+    assert ("encoder_exact.f32" in parts["classifier"].files) != narrow
     bundle = write_bundle(tmp_path, {}, parts)
     answers = libsadapt.predict(bundle, unseen)
 

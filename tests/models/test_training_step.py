@@ -3,7 +3,7 @@ import torch
 from torch.nn.functional import cross_entropy
 
 from libsadapt_models.mlp import MlpLibs, MlpLibsAdapt
-from libsadapt_models.training_step import ADAM_BETAS, STEP_ROWS, flatten, training_step
+from libsadapt_models.training_step import STEP_ROWS, flatten, training_step
 
 
 @pytest.mark.parametrize("classes", [2, 12, 31])
@@ -26,4 +26,4 @@ def test_the_written_out_gradient_is_autograds_for_the_published_network(classes
     moment = training_step(network, weights, 0 * weights, 0 * weights, *batch, reversal, one, one)[
         1
     ]
-    torch.testing.assert_close(moment / (1 - ADAM_BETAS[0]), expected, atol=1e-7, rtol=1e-4)
+    torch.testing.assert_close(moment, expected, atol=1e-7, rtol=1e-4)

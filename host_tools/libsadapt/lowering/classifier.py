@@ -5,7 +5,7 @@ from torch import Tensor, nn
 
 from libsadapt.bundle.part import Part
 from libsadapt.lowering.program import lower_program
-from libsadapt.lowering.projection import Projection, WideLayer, quantise
+from libsadapt.lowering.projection import Projection, WideLayer, project
 from libsadapt.lowering.step import network_program
 from libsadapt.training.classifier.fitting import FittedClassifier
 from libsadapt_models.encoder import Encoder
@@ -25,12 +25,13 @@ def lower_classifier(
     Args:
         fitted: generation 0.
         examples: prepared training spectra.
-        narrow: whether a linear encoder becomes a projection in 16 bits.
+        narrow: whether a linear encoder may be put in 16 bits.
         tempered: whether the runtime lowers the confidence of a novel spectrum.
     """
     encoder, projection = fitted.encoder, Projection()
-    if narrow and isinstance(encoder, Encoder) and isinstance(encoder.head, nn.Identity):
-        projection = quantise("encoder", [WideLayer(None, examples, encoder.weight, encoder.bias)])
+    if isinstance(encoder, Encoder) and isinstance(encoder.head, nn.Identity):
+        layer = WideLayer(None, examples, encoder.weight, encoder.bias)
+        projection = project("encoder", [layer], narrow=narrow)
     encoder_files = projection.files or {
         "encoder.pte": lower_program({"encode": (encoder, (examples[:1],))})
     }

@@ -5,15 +5,15 @@ from libsadapt.training.content_drift import find_grades, has_kinds
 from libsadapt.training.model import FittedModel
 
 
-def lower_content_drift(fitted: FittedModel, *, has_scores: bool) -> Part | None:
-    """None for grades that cannot be corrected. The runtime has scores only from a projection."""
+def lower_content_drift(fitted: FittedModel) -> Part | None:
+    """None for grades that cannot be corrected."""
     composition, validation = fitted.composition, fitted.density.validation
     assert composition
     assert composition.blend
     grades = None
     if not has_kinds(fitted.data):
         # A stranger must be told from the grades, since their correction does not hold for it.
-        correctable = has_scores and fitted.classifier and fitted.classifier.reach
+        correctable = fitted.classifier and fitted.classifier.reach
         if not correctable or not (grades := find_grades(fitted.data, composition)):
             return None
     settings = {

@@ -44,8 +44,6 @@ def lower_model(fitted: FittedModel, *, narrow: bool = True) -> dict[str, Part]:
             lacking = uncertified_classes(data, fitted.classifier, fitted.composition.oxides)
             settings = {**parts["composition"].settings, "uncertified": lacking}
             parts["composition"] = replace(parts["composition"], settings=settings)
-        if fitted.classifier and fitted.composition and field:
-            has_scores = bool(parts["composition"].settings["composition_views"])
-            if part := lower_content_drift(fitted, has_scores=has_scores):
+            if field and (part := lower_content_drift(fitted)):
                 parts["content_drift"] = part
     return parts

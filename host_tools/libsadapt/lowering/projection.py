@@ -1,9 +1,10 @@
-"""The layers that read a whole spectrum, taken out of a program and put in 16 bits.
+"""The layers that read a whole spectrum, taken out of a program and most often put in 16 bits.
 
 They are most of an answer's cost. For one row, XNNPACK's float32 kernel takes three times the ARM
 instructions of runtime/model/projection.cpp, and its int8 is too coarse for whitened scores.
 """
 
+from collections import defaultdict
 from collections.abc import Mapping
 from copy import deepcopy
 from dataclasses import asdict, dataclass, field
@@ -21,7 +22,7 @@ from libsadapt_models.view import Scaling, View
 TILE_ROWS, TILE_BINS = 4, 32
 # Of every row, and of the spectrum. By Cauchy and Schwarz no sum can then pass 32 bits.
 LENGTH = 32000
-# Of the scores' own spread. Beyond it the layers stay in the program, in float32.
+# Of the scores' own spread. Beyond it a layer stays in float32.
 LARGEST_ERROR = 0.02
 
 
@@ -37,7 +38,7 @@ class WideLayer:
 
 @dataclass(frozen=True, eq=False)
 class Projection:
-    """What the runtime does before a program. With no `views`, it hands on the spectrum itself."""
+    """What the runtime does before a program."""
 
     views: list[dict[str, Any]] = field(default_factory=list)
     files: Mapping[str, bytes | Array] = field(default_factory=dict)
@@ -55,31 +56,36 @@ class _Columns(nn.Module):
 
 
 @torch.no_grad()
-def quantise(name: str, layers: list[WideLayer]) -> Projection:
-    """The files `name_*` for these layers, or an empty projection if 16 bits would change them."""
-    views, tiles, by_bin, by_row = [], [], [], []
+def project(name: str, layers: list[WideLayer], *, narrow: bool) -> Projection:
+    """The files `name_*` for these layers. If `narrow`, each is in 16 bits if it can be."""
+    views, arrays = [], defaultdict(list)
     for layer in layers:
         padding = -len(layer.weight) % TILE_ROWS
         weight = functional.pad(layer.weight.double(), (0, 0, 0, padding))
         centre = layer.viewed.mean(dim=0).double()
-        apart = layer.viewed - centre
-        scale = _smoothing(weight, apart)
-        rows, row_steps = _rounded(weight / scale)
-        shots, shot_steps = _rounded(apart * scale)
-        exact = apart @ weight.T
-        error = (shots * shot_steps) @ (rows * row_steps).T - exact
-        if not error.norm() < LARGEST_ERROR * exact.norm():
-            return Projection()
-        views.append({"rows": len(rows), "scaling": layer.scaling and asdict(layer.scaling)})
-        rows = functional.pad(rows, (0, -rows.shape[1] % TILE_BINS))
-        shape = len(rows) // TILE_ROWS, TILE_ROWS, -1, TILE_BINS
-        tiles.append(rows.reshape(shape).transpose(1, 2).flatten())
-        by_bin.append(torch.stack([centre, scale]))
+        narrowed = _in_16_bits(weight, layer.viewed - centre) if narrow else None
+        rows, steps, scale = narrowed or (weight, weight.new_ones(len(weight)), centre**0)
+        scaling = layer.scaling and asdict(layer.scaling)
+        views.append({"rows": len(rows), "scaling": scaling, "exact": not narrowed})
+        if narrowed:
+            rows = functional.pad(rows, (0, -rows.shape[1] % TILE_BINS))
+            rows = rows.reshape(len(rows) // TILE_ROWS, TILE_ROWS, -1, TILE_BINS).transpose(1, 2)
+        arrays["tiles.i16" if narrowed else "exact.f32"].append(rows.flatten())
+        arrays["bins.f32"].append(torch.stack([centre, scale]))
         bias = functional.pad(layer.bias, (0, padding)) + weight @ centre
-        by_row.append(torch.stack([row_steps[:, 0], bias], dim=1))
-    arrays = {"tiles.i16": tiles, "bins.f32": by_bin, "rows.f32": by_row}
+        arrays["rows.f32"].append(torch.stack([steps, bias], dim=1))
     files = {f"{name}_{kind}": torch.cat(parts).numpy() for kind, parts in arrays.items()}
     return Projection(views, files)
+
+
+def _in_16_bits(weight: Tensor, apart: Tensor) -> tuple[Tensor, Tensor, Tensor] | None:
+    """Whole numbers, each row's step and each bin's scale, if they give nearly the same scores."""
+    scale = _smoothing(weight, apart)
+    rows, row_steps = _rounded(weight / scale)
+    shots, shot_steps = _rounded(apart * scale)
+    exact = apart @ weight.T
+    error = (shots * shot_steps) @ (rows * row_steps).T - exact
+    return (rows, row_steps[:, 0], scale) if error.norm() < LARGEST_ERROR * exact.norm() else None
 
 
 def _smoothing(weight: Tensor, apart: Tensor) -> Tensor:
@@ -107,11 +113,8 @@ def split_off(
         name: what the projection's files begin with.
         model: it reads its first input only through a `View` and then linear layers.
         inputs: examples, with many rows.
-        narrow: if not, the projection is empty and the method is the whole model.
+        narrow: whether to try 16 bits.
     """
-    first_row = tuple(each[:1] for each in inputs)
-    if not narrow:
-        return Projection(), (model, first_row)
     rest, layers, scores = deepcopy(model).eval(), [], 0
     branches = [
         part
@@ -131,10 +134,8 @@ def split_off(
         weight = torch.cat([reader.weight for reader in readers.values()])
         bias = torch.cat([reader(0 * viewed[0]) for reader in readers.values()])
         layers.append(WideLayer(None if view.idle else view.scaling, viewed, weight, bias))
-    projection = quantise(name, layers)
-    if not projection.views:
-        return projection, (model, first_row)
-    return projection, (rest, (torch.ones(1, scores), *first_row[1:]))
+    examples = torch.ones(1, scores), *(each[:1] for each in inputs[1:])
+    return project(name, layers, narrow=narrow), (rest, examples)
 
 
 def _readers(branch: nn.Module, viewed: Tensor) -> dict[str, nn.Linear]:
