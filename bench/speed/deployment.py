@@ -1,28 +1,53 @@
-"""A deployment's own costs: from the inbox to a durable answer, flash, memory and a restart."""
+"""A deployment's own costs: from the inbox to a durable answer, flash, memory and a restart.
 
+    python -m bench.speed.deployment CHECKOUT [--models FOLDER]
+
+races a spot's way from the inbox to a stored answer beside another checkout of libsadapt. Each
+builds its own runtime and trains its own model, which stays in FOLDER for the next race.
+"""
+
+import os
 import shutil
+import subprocess
+import sys
+import tempfile
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+import typer
 
-from bench.speed.race import Result, race
-from bench.speed.workload import Workload, answer
+from bench.speed.race import OURS, Result, race
+from bench.speed.tables import table
+from bench.speed.workload import SITE_SEED, Workload, answer
 from libsadapt import Bundle, Spectra
 from libsadapt.client.session import Session
 from libsadapt.deployment.inbox_file import inbox_files
 from libsadapt.devices.build import build_runtime
 from libsadapt.devices.local import LocalProcess
+from libsadapt.simulation import Site, Survey, emslibs_axis, simulate
 
 KEPT_BYTES = 10**9
 # More than that holds, at 40,002 channels.
 STREAM, PASSES, CHUNK = 2400, 3, 600
 BACKLOG, SINGLES, RESTARTS, SPOT = 240, 40, 15, 10
 POLL_SECONDS = 2e-4
+RACED_SPOTS = 200
+# Run by each checkout, so it uses only what every release has.
+PREPARE = f"""
+import os, sys
+from libsadapt import train
+from libsadapt.devices.build import build_runtime
+from libsadapt.simulation import Site, Survey, emslibs_axis, simulate
+if not os.path.exists(sys.argv[1]):
+    train(simulate(Site(emslibs_axis(), seed={SITE_SEED}), Survey(600)), out=sys.argv[1])
+print(build_runtime())
+"""
 
 
 @contextmanager
@@ -152,3 +177,38 @@ def run(work: Workload) -> Result:
     result.goals["at most 1.5 times the spectrum written"] = max(flash) <= 1.5
     result.goals["at most 40 MB"] = status["peak_rss_mb"] <= 40
     return result
+
+
+def _runtime_of(checkout: Path, model: Path) -> Path:
+    """The checkout's runtime, once it has trained `model`."""
+    sources = os.pathsep.join(str(checkout / part) for part in ("host_tools", "models"))
+    command = [sys.executable, "-c", PREPARE, str(model)]
+    printed = subprocess.check_output(command, env=os.environ | {"PYTHONPATH": sources}, text=True)
+    return Path(printed.splitlines()[-1])
+
+
+def main(checkout: Path, models: Path = Path("out/inbox-race")) -> None:
+    """They take turns spot by spot, since a disk's times vary severalfold within a minute."""
+    checkouts = {OURS: Path(__file__).parents[2], str(checkout): checkout.resolve()}
+    site = Site(emslibs_axis(), seed=SITE_SEED)
+    shots = simulate(site, Survey(SPOT * (RACED_SPOTS + 1), SPOT, seed=1, bursts=True))
+    shots = replace(shots, intensity=shots.rows())
+
+    def turn(folder: Path, starts: Iterator[int]) -> float:
+        start = next(starts)
+        spot = replace(shots.take(slice(start, start + SPOT)), shot=np.arange(SPOT))
+        return 1000 * _through_inbox(folder, spot) / SPOT
+
+    models.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory() as scratch, ExitStack() as running:
+        turns = {}
+        for place, (name, root) in enumerate(checkouts.items()):
+            model, folder = models / root.name, Path(scratch, str(place))
+            running.enter_context(_deployed(_runtime_of(root, model), Bundle.open(model), folder))
+            turns[name] = partial(turn, folder, iter(range(0, len(shots), SPOT)))
+        measures = race(turns, RACED_SPOTS)
+    print(table(Result("A spot of ten, from the inbox to a stored answer", "ms a shot", measures)))
+
+
+if __name__ == "__main__":
+    typer.run(main)

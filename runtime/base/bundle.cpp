@@ -35,17 +35,11 @@ Bundle::Bundle(const std::string& folder) : folder_(folder) {
   if (!upgrade_manifest(fields)) {
     throw Error(folder + ": made by a newer libsadapt; upgrade to use it");
   }
-  manifest_ = std::make_unique<Json>(std::move(fields));
+  manifest_ = std::make_shared<Json>(std::move(fields));
   id_ = xxh64(manifest);
   if (read_file(folder + "/manifest.xxh64", 64).substr(0, kHashDigits) != id_) {
     throw Error(folder + "/manifest.json: damaged: its hash does not match");
   }
-  verify();
-}
-
-Bundle::~Bundle() = default;
-
-void Bundle::verify() const {
   const Json& files = member(*manifest_, "files");
   require(files.is_object(), "the manifest does not list its files");
   for (auto file = files.begin(); file != files.end(); ++file) {

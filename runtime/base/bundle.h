@@ -14,7 +14,6 @@ class Bundle {
  public:
   // Throws if it is damaged, or from a newer release.
   explicit Bundle(const std::string& folder);
-  ~Bundle();
 
   // Names this training run's result, so that generations are never used with another's.
   const std::string& id() const { return id_; }
@@ -30,10 +29,8 @@ class Bundle {
   std::vector<double> doubles(const std::string& file, size_t count) const;
 
  private:
-  void verify() const;
-
   std::string folder_;
-  std::unique_ptr<const Json> manifest_;
+  std::shared_ptr<const Json> manifest_;
   std::string id_;
 };
 

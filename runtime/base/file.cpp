@@ -1,8 +1,10 @@
 #include "base/file.h"
 
 #include <fcntl.h>
+#include <linux/magic.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <sys/vfs.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -19,9 +21,9 @@ namespace fs = std::filesystem;
 
 constexpr size_t kNumberDigits = 12;
 
-std::string parent_of(const std::string& path) {
-  const fs::path parent = fs::path(path).parent_path();
-  return parent.empty() ? "." : parent.string();
+bool is_on_f2fs(const std::string& path) {
+  struct statfs found;
+  return statfs(path.c_str(), &found) == 0 && found.f_type == F2FS_SUPER_MAGIC;
 }
 
 }  // namespace
@@ -57,11 +59,15 @@ void File::read_at(uint64_t offset, void* to, size_t size) const {
   if (read_up_to(descriptor_, to, size) != size) throw Error(path_ + ": ends too soon");
 }
 
-void File::write(std::string_view bytes) const { write_all(descriptor_, bytes, path_); }
+std::string File::read_at(uint64_t offset, size_t size) const {
+  std::string bytes(size, '\0');
+  read_at(offset, bytes.data(), size);
+  return bytes;
+}
 
 void File::write_at(uint64_t offset, std::string_view bytes) const {
   if (lseek(descriptor_, offset, SEEK_SET) < 0) throw_errno(path_);
-  write(bytes);
+  write_all(descriptor_, bytes, path_);
 }
 
 void File::truncate(uint64_t size) const {
@@ -107,23 +113,7 @@ std::string read_file(const std::string& path, uint64_t limit) {
   const File file = File::for_reading(path);
   const uint64_t size = file.size();
   if (size > limit) throw Error(path + ": larger than " + std::to_string(limit) + " bytes");
-  std::string bytes(size, '\0');
-  file.read_at(0, bytes.data(), size);
-  return bytes;
-}
-
-void replace_file(const std::string& path, std::string_view bytes, Durability durability) {
-  const std::string partial = path + ".partial";
-  try {
-    const File file(partial, O_WRONLY | O_CREAT | O_TRUNC);
-    file.write(bytes);
-    if (durability == Durability::kSynced) file.sync();
-    rename_file(partial, path);
-  } catch (const Error&) {
-    unlink(partial.c_str());
-    throw;
-  }
-  if (durability == Durability::kSynced) sync_folder(parent_of(path));
+  return file.read_at(0, size);
 }
 
 bool exists(const std::string& path) { return access(path.c_str(), F_OK) == 0; }
@@ -140,9 +130,22 @@ void remove_tree(const std::string& path) {
 
 void sync_folder(const std::string& path) { File(path, O_RDONLY | O_DIRECTORY).sync(); }
 
+void empty_flash_cache_of(const std::string& folder) {
+  if (!is_on_f2fs(folder)) return;
+  // A folder's sync is a checkpoint, but f2fs skips one if files were only overwritten in place.
+  utimensat(AT_FDCWD, folder.c_str(), nullptr, 0);
+  sync_folder(folder);
+}
+
+bool share_flash_cache(const std::string& one, const std::string& other) {
+  struct stat first, second;
+  return is_on_f2fs(one) && stat(one.c_str(), &first) == 0 && stat(other.c_str(), &second) == 0 &&
+         first.st_dev == second.st_dev;
+}
+
 void make_folder(const std::string& path) {
   if (exists(path)) return;
-  const std::string parent = parent_of(path);
+  const std::string parent = fs::absolute(path).parent_path();
   if (parent != path) make_folder(parent);
   if (mkdir(path.c_str(), 0755) != 0 && errno != EEXIST) throw_errno(path);
   sync_folder(parent);

@@ -21,7 +21,7 @@ class File {
   int descriptor() const { return descriptor_; }
   uint64_t size() const;
   void read_at(uint64_t offset, void* to, size_t size) const;
-  void write(std::string_view bytes) const;
+  std::string read_at(uint64_t offset, size_t size) const;
   void write_at(uint64_t offset, std::string_view bytes) const;
   void truncate(uint64_t size) const;
   void sync() const;
@@ -56,16 +56,18 @@ void write_all(int descriptor, std::string_view bytes, const std::string& subjec
 // The whole file, which is refused unread if it is larger than `limit`.
 std::string read_file(const std::string& path, uint64_t limit);
 
-enum class Durability { kSynced, kCached };
-
-// Replaces the file atomically. Once synced, a power cut leaves either the old or the new.
-void replace_file(const std::string& path, std::string_view bytes,
-                  Durability durability = Durability::kSynced);
-
 bool exists(const std::string& path);
 void rename_file(const std::string& from, const std::string& to);
 void remove_tree(const std::string& path);
 void sync_folder(const std::string& path);
+
+// Phones mount f2fs with fsync_mode=nobarrier. A file that is synced may then lie in the flash's
+// volatile cache, from which a power cut keeps any part. Only a checkpoint empties that cache.
+// On f2fs this puts all that was synced, made or moved on storage. Elsewhere a sync has done that.
+void empty_flash_cache_of(const std::string& folder);
+
+// Whether that, for one of these folders, does it for the other too.
+bool share_flash_cache(const std::string& one, const std::string& other);
 
 // Makes it and its missing parents, durably.
 void make_folder(const std::string& path);

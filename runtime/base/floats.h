@@ -1,8 +1,9 @@
-// A vector of floats that XNNPACK may be handed.
+// A vector of floats that XNNPACK may be handed, and arrays as the bytes that are stored or sent.
 #pragma once
 
 #include <cstddef>
 #include <new>
+#include <string_view>
 #include <vector>
 
 namespace libsadapt {
@@ -27,5 +28,18 @@ struct PaddedAllocator {
 };
 
 using Floats = std::vector<float, PaddedAllocator<float>>;
+
+template <typename Array>
+std::string_view bytes_of(const Array& values) {
+  return {reinterpret_cast<const char*>(values.data()), values.size() * sizeof values[0]};
+}
+
+// The whole values that `bytes` holds.
+template <typename Array>
+Array array_in(std::string_view bytes) {
+  Array values(bytes.size() / sizeof(typename Array::value_type));
+  bytes.copy(reinterpret_cast<char*>(values.data()), bytes_of(values).size());
+  return values;
+}
 
 }  // namespace libsadapt

@@ -1,7 +1,6 @@
 #include "base/record.h"
 
 #include "base/error.h"
-#include "base/file.h"
 #include "base/json.h"
 #include "base/xxh64.h"
 
@@ -9,7 +8,6 @@ namespace libsadapt {
 namespace {
 
 constexpr int kFormat = 2;
-constexpr uint64_t kLargest = 64 << 20;
 
 }  // namespace
 
@@ -29,11 +27,10 @@ Record decode_record(std::string_view bytes) {
   Record record{to_text(header["fields"]), {}};
   for (auto size = sizes.begin(); size != sizes.end(); ++size) {
     const size_t count = integer(sizes, size.key().c_str(), 0, bytes.size() / sizeof(float));
-    Floats& array = record.arrays[size.key()] = Floats(count);
-    bytes.copy(reinterpret_cast<char*>(array.data()), count * sizeof(float));
+    record.arrays[size.key()] = array_in<Floats>(bytes.substr(0, count * sizeof(float)));
     bytes.remove_prefix(count * sizeof(float));
   }
-  const size_t rest = header.contains("bytes") ? integer(header, "bytes", 0, kLargest) : 0;
+  const size_t rest = header.contains("bytes") ? integer(header, "bytes", 0, INT32_MAX) : 0;
   require(bytes.size() == rest, "it is not as long as its header says");
   record.bytes = bytes;
   return record;
@@ -47,21 +44,42 @@ std::string encode_record(const Record& record) {
                                {"arrays", sizes},
                                {"bytes", record.bytes.size()}});
   bytes += '\n';
-  for (const auto& [name, array] : record.arrays) {
-    bytes.append(reinterpret_cast<const char*>(array.data()), array.size() * sizeof(float));
-  }
+  for (const auto& [name, array] : record.arrays) bytes += bytes_of(array);
   bytes += record.bytes;
   bytes += xxh64(bytes);
   return bytes;
 }
 
-Record read_record(const std::string& path) {
-  const std::string bytes = read_file(path, kLargest);
-  try {
-    return decode_record(bytes);
-  } catch (const Error& error) {
-    throw Error(path + ": cannot be used: " + error.what());
+template <typename Field>
+void PartRecord::operator()(const std::string& name, Field& value) {
+  if (!loading_) fields_[name] = value;
+  if (!loading_ || !fields_.contains(name)) return;
+  const char* key = name.c_str();
+  if constexpr (std::is_same_v<Field, bool>) value = flag(fields_, key);
+  if constexpr (std::is_same_v<Field, float>) value = number(fields_, key);
+  if constexpr (std::is_same_v<Field, int64_t>) value = integer(fields_, key, 0, INT64_MAX);
+  if constexpr (std::is_same_v<Field, std::string>) value = text(fields_, key);
+  if constexpr (std::is_same_v<Field, std::vector<std::string>>) value = texts(fields_, key);
+}
+template void PartRecord::operator()(const std::string&, bool&);
+template void PartRecord::operator()(const std::string&, float&);
+template void PartRecord::operator()(const std::string&, int64_t&);
+template void PartRecord::operator()(const std::string&, std::string&);
+template void PartRecord::operator()(const std::string&, std::vector<std::string>&);
+
+void PartRecord::operator()(const std::string& name, Floats& values) {
+  if (!loading_) {
+    arrays_[name] = values;
+  } else if (auto entry = arrays_.extract(name)) {
+    values = std::move(entry.mapped());
   }
+}
+
+void PartRecord::operator()(const std::string& name, std::vector<size_t>& places) {
+  Floats values(places.begin(), places.end());
+  (*this)(name, values);
+  for (float place : values) require(place >= 0 && place < 1 << 24, "it names no real place");
+  places.assign(values.begin(), values.end());
 }
 
 }  // namespace libsadapt

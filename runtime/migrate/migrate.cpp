@@ -9,7 +9,6 @@
 #include "migrate/old_generations.h"
 #include "migrate/old_labels.h"
 #include "migrate/old_log.h"
-#include "store/entry_fields.h"
 #include "store/facts.h"
 #include "store/history.h"
 

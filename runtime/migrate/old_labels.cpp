@@ -4,7 +4,6 @@
 #include "base/file.h"
 #include "base/record.h"
 #include "migrate/old_log.h"
-#include "store/entry_fields.h"
 #include "store/facts.h"
 
 namespace libsadapt {

@@ -9,7 +9,6 @@
 #include "base/record.h"
 #include "base/xxh64.h"
 #include "migrate/migrate.h"
-#include "store/entry_fields.h"
 #include "store/kept_spectra.h"
 
 namespace libsadapt {

@@ -1,6 +1,8 @@
 #include "migrate/upgrade.h"
 
+#include <fcntl.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include <ctime>
 #include <filesystem>
@@ -18,6 +20,29 @@ constexpr uint64_t kLargestOldFile = 64 << 20;
 constexpr time_t kWeek = 7 * 24 * 3600;
 
 }  // namespace
+
+Record read_record(const std::string& path) {
+  const std::string bytes = read_file(path, kLargestOldFile);
+  try {
+    return decode_record(bytes);
+  } catch (const Error& error) {
+    throw Error(path + ": cannot be used: " + error.what());
+  }
+}
+
+void replace_file(const std::string& path, std::string_view bytes) {
+  const std::string partial = path + ".partial";
+  try {
+    const File file(partial, O_WRONLY | O_CREAT | O_TRUNC);
+    file.write_at(0, bytes);
+    file.sync();
+    rename_file(partial, path);
+  } catch (const Error&) {
+    unlink(partial.c_str());
+    throw;
+  }
+  sync_folder(std::filesystem::absolute(path).parent_path());
+}
 
 void Upgrade::commit() {
   database.commit();

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "base/record.h"
 #include "store/database.h"
 #include "store/log.h"
 
@@ -33,6 +34,12 @@ struct Upgrade {
   Log log;
   std::vector<std::string> carried;
 };
+
+// Earlier releases kept each record in a file. Throws if it is missing or damaged.
+Record read_record(const std::string& path);
+
+// Atomically: a power cut leaves either the old or the new.
+void replace_file(const std::string& path, std::string_view bytes);
 
 // What `keep` noted, for a week. Commands start and end runtimes whose warnings nobody reads.
 std::vector<std::string> recent_losses(const std::string& state);

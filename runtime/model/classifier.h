@@ -7,7 +7,7 @@
 
 #include "base/bundle.h"
 #include "base/floats.h"
-#include "base/part_record.h"
+#include "base/record.h"
 #include "base/stopwatch.h"
 #include "model/answer.h"
 #include "model/class_geometry.h"

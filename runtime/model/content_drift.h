@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "base/bundle.h"
-#include "base/part_record.h"
+#include "base/record.h"
 #include "model/answer.h"
 
 namespace libsadapt {

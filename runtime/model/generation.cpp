@@ -1,7 +1,7 @@
 #include "model/generation.h"
 
 #include "base/json.h"
-#include "base/part_record.h"
+#include "base/record.h"
 
 namespace libsadapt {
 namespace {

@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "base/bundle.h"
-#include "base/part_record.h"
+#include "base/record.h"
 #include "model/method.h"
 #include "model/projection.h"
 

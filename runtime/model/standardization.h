@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "base/part_record.h"
+#include "base/record.h"
 #include "model/answer.h"
 #include "spectrum/transfer.h"
 

@@ -27,6 +27,12 @@ void conclude(Model& model, const Circumstances& now, Shot shot, Answer& answer)
   qualify(model, now.generation.generation, answer);
 }
 
+int worth(Status status) {
+  if (trainable(status)) return 3;
+  if (status == Status::kWeak) return 2;
+  return status == Status::kDust ? 1 : 0;
+}
+
 }  // namespace
 
 void answer_shot(Model& model, const Circumstances& now, const RecordedShot& shot, Answer& answer) {
@@ -41,19 +47,61 @@ void answer_shot(Model& model, const Circumstances& now, const RecordedShot& sho
   conclude(model, now, shot.shot, answer);
 }
 
-void answer_spot(Model& model, const Circumstances& now, Spot& spot, Answer& answer) {
-  if (spot.lone()) return;
-  const RecordedShot& mean = spot.mean();
-  measure(model, now, mean, answer);
-  spot.testify(answer.evidence);
-  if (now.adapter && answerable(answer.status))
-    now.adapter->weigh(now.generation.generation, answer);
+void Spot::add(const RecordedShot& shot, const Answer& answer, bool last) {
+  lone_ = last && shots_ == 0;
+  if (shots_++ == 0) mean_ = shot;
+  mean_.number = shot.number;
+  hashes_ += shot.hash;
+  dust_ += answer.status == Status::kDust;
+  if (shots_ == 1 || worth(answer.status) > worth(status_)) {
+    sum_.assign(lone_ ? 0 : shot.axis->channels(), 0);
+    votes_.clear();
+    contents_ = {};
+    status_ = answer.status;
+  }
+  if (worth(answer.status) < worth(status_)) return;
+  if (answer.status == Status::kSaturated) status_ = answer.status;
+  double* sum = sum_.data();
+#pragma omp simd
+  for (size_t i = 0; i < sum_.size(); ++i) sum[i] += shot.counts[i];
+  votes_.push_back(answer.label);
+  if (!lone_) pool(answer);
+}
+
+void Spot::pool(const Answer& answer) {
+  if (worth(answer.status) == worth(status_)) contents_.add(answer);
+}
+
+Tally Spot::answer(Model& model, const Circumstances& now, Answer& answer) {
+  const size_t good_shots = trainable(status_) ? votes_.size() : 0;
+  if (lone_) return {shots_, good_shots, agreement(answer)};
+  counts_.resize(sum_.size());
+  for (size_t i = 0; i < sum_.size(); ++i) counts_[i] = sum_[i] / votes_.size();
+  mean_.counts = counts_.data();
+  // Averaging hides clipping that only some shots had.
+  mean_.shot = {status_ == Status::kDust ? 0 : -1, status_ == Status::kSaturated};
+  mean_.hash = shots_ == 1 ? hashes_ : xxh64(hashes_);
+  measure(model, now, mean_, answer);
+  // What the mean's spectrum does not show.
+  Evidence& evidence = answer.evidence;
+  evidence.shots = shots_ - dust_;
+  evidence.good_shots = good_shots;
+  if (shots_ > 1) evidence.named = votes_;
+  const Generation& generation = now.generation.generation;
+  if (now.adapter && answerable(answer.status)) now.adapter->weigh(generation, answer);
   // A stranger keeps the uncorrected contents, which its first shots may not have had.
-  const bool uncorrected =
-      answer.evidence.strangeness > 1 && !now.generation.generation.content_drift.weights.empty();
-  if (model.composition() && !uncorrected)
-    spot.contents().replace_contents(*model.composition(), answer);
-  conclude(model, now, mean.shot, answer);
+  const bool uncorrected = evidence.strangeness > 1 && !generation.content_drift.weights.empty();
+  if (model.composition() && !uncorrected) contents_.replace_contents(*model.composition(), answer);
+  conclude(model, now, mean_.shot, answer);
+  return {shots_, good_shots, agreement(answer)};
+}
+
+void Spot::transfer(Checkpoint& checkpoint) {
+  std::string axis(mean_.axis ? mean_.axis->bytes() : "");
+  checkpoint(axis, mean_.origin, mean_.number, mean_.spot, sum_, hashes_, votes_, shots_, dust_,
+             status_, contents_);
+  if (checkpoint.restoring()) mean_.axis = std::make_shared<Axis>(axis);
+  checkpoint.expect(sum_.size() == mean_.axis->channels() && !votes_.empty());
 }
 
 Json answer_entry(Model& model, const Answer& answer, const RecordedShot& shot,

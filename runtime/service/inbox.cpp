@@ -5,7 +5,6 @@
 #include <ctime>
 #include <utility>
 
-#include "base/flash.h"
 #include "service/service.h"
 
 namespace libsadapt {
@@ -17,15 +16,19 @@ constexpr size_t kShotsInSlice = 64;
 constexpr int64_t kAllDone = INT32_MAX;
 constexpr time_t kWritingSeconds = 30;
 
-// Unlike `exists`, true of a link to nothing, which must be refused and not left waiting.
-bool is_listed(const std::string& path) {
+// False if it has gone, or is still being written. Whatever else is wrong with it, such as being a
+// link to nothing, it must be taken and refused, and not left waiting.
+bool is_ready(const std::string& path) {
   struct stat facts;
-  return lstat(path.c_str(), &facts) == 0;
+  if (lstat(path.c_str(), &facts) != 0) return false;
+  return !ShotFile::unfinished(path) || stat(path.c_str(), &facts) != 0 ||
+         std::abs(std::time(nullptr) - facts.st_mtime) >= kWritingSeconds;
 }
 
 }  // namespace
 
-Inbox::Inbox(Service& service) : service_(service), folder_(service.options.inbox) {
+Inbox::Inbox(Service& service)
+    : service_(service), database_(service.store.database), folder_(service.options.inbox) {
   make_folder(folder_ + "/.taken");
   recover();
   service.store.before_commit = [this] { secure_taken(); };
@@ -39,12 +42,9 @@ void Inbox::secure_taken() {
   // stored it with the spectra, so this costs little. On f2fs the checkpoint before a commit does.
   if (!share_flash_cache(folder_, service_.store.folder)) sync_folder(taken_folder(taken_->id));
   // A file that is answered in one go is never read again, and may never reach the flash.
-  if (taken_->file && done() < kAllDone) File::for_reading(taken_path()).sync();
+  if (taken_->file && progress() < kAllDone) File::for_reading(taken_path()).sync();
   taken_->secured = taken_->file.has_value();
 }
-
-std::string Inbox::taken_folder(int64_t id) const { return folder_ + "/.taken/" + numbered(id); }
-std::string Inbox::taken_path() const { return taken_folder(taken_->id) + "/" + taken_->name; }
 
 void Inbox::recover() {
   for (const std::string& number : list_folder(folder_ + "/.taken")) {
@@ -52,7 +52,7 @@ void Inbox::recover() {
     if (id < 1 || number != numbered(id)) continue;
     const std::vector<std::string> names = list_folder(taken_folder(id));
     // An older one was finished, and a power cut undid its removal.
-    if (!names.empty() && id >= service_.store.database.get("inbox_taken")) {
+    if (!names.empty() && id >= database_.get("inbox_taken")) {
       taken_.emplace(Taken{id, names[0]});
       return;
     }
@@ -76,19 +76,6 @@ void Inbox::settle() {
   while (taken_) answer_some();
 }
 
-bool Inbox::still_being_written(const std::string& path) const {
-  try {
-    ShotFile{path, last_axis_};
-  } catch (const Unfinished&) {
-    struct stat facts;
-    return stat(path.c_str(), &facts) == 0 &&
-           std::abs(std::time(nullptr) - facts.st_mtime) < kWritingSeconds;
-  } catch (const Error&) {
-    // Refused once it is taken, with the reason in the log.
-  }
-  return false;
-}
-
 bool Inbox::take_next() {
   for (bool listed = false;;) {
     if (queue_.empty() && !std::exchange(listed, true)) {
@@ -98,9 +85,8 @@ bool Inbox::take_next() {
     service_.store.require_room();
     const std::string name = queue_.front(), path = folder_ + "/" + name;
     queue_.pop_front();
-    if (!is_listed(path) || still_being_written(path)) continue;
-    Store& store = service_.store;
-    const int64_t id = std::max(store.log.next_id(), store.database.get("inbox_taken") + 1);
+    if (!is_ready(path)) continue;
+    const int64_t id = std::max(service_.store.log.next_id(), database_.get("inbox_taken") + 1);
     if (mkdir(taken_folder(id).c_str(), 0755) != 0 && errno != EEXIST) throw_errno(folder_);
     rename_file(path, taken_folder(id) + "/" + name);
     taken_.emplace(Taken{id, name});
@@ -108,25 +94,22 @@ bool Inbox::take_next() {
   }
 }
 
-size_t Inbox::done() const {
-  Database& database = service_.store.database;
-  return database.get("inbox_taken") == taken_->id ? database.get("inbox_done") : 0;
+int64_t Inbox::progress(const char* key) const {
+  return database_.get("inbox_taken") == taken_->id ? database_.get(key) : 0;
 }
 
 void Inbox::note_progress(size_t done, int64_t refusal) {
-  Database& database = service_.store.database;
-  database.set("inbox_taken", taken_->id);
-  database.set("inbox_done", done);
-  database.set("inbox_refused", refusal);
+  database_.set("inbox_taken", taken_->id);
+  database_.set("inbox_done", done);
+  database_.set("inbox_refused", refusal);
 }
 
 bool Inbox::open_taken() {
-  Database& database = service_.store.database;
-  if (database.get("inbox_taken") == taken_->id && database.get("inbox_refused") > 0) {
-    set_aside(database.get("inbox_refused"));
+  if (const int64_t refusal = progress("inbox_refused")) {
+    set_aside(refusal);
     return false;
   }
-  if (done() == kAllDone) {
+  if (progress() == kAllDone) {
     release();
     return false;
   }
@@ -144,41 +127,40 @@ bool Inbox::open_taken() {
 void Inbox::answer_some() {
   if (!taken_->file && !open_taken()) return;
   ShotFile& file = *taken_->file;
-  size_t row = std::min(done(), file.rows());
+  size_t row = std::min<size_t>(progress(), file.rows());
   if (row < file.rows()) service_.store.require_room();
+  note_progress(row);
   const bool per_spot = service_.model.front_end().per_spot();
   const size_t end = std::min(file.rows(), row + kShotsInSlice);
-  for (; row < end || (per_spot && !file.begins_spot(row)); ++row) {
-    RecordedShot shot = read(row);
-    // This may commit, so it comes before the shot counts as done.
-    if (file.begins_spot(row) || !service_.pipeline.can_continue(shot, per_spot)) {
-      service_.close_spot();
-    }
-    note_progress(row + 1);
-    service_.take(std::move(shot), {per_spot, file.begins_spot(row + 1)});
-  }
-  if (row == file.rows()) note_progress(kAllDone);
-  service_.pipeline.commit();
-  if (row == file.rows()) release();
-}
-
-RecordedShot Inbox::read(size_t row) {
   try {
-    return taken_->file->read(row);
+    for (; row < end || (per_spot && !file.begins_spot(row)); ++row) {
+      RecordedShot shot = file.read(row);
+      // This may commit, so it comes before the shot counts as done.
+      if (file.begins_spot(row) || !service_.pipeline.can_continue(shot, per_spot)) {
+        service_.close_spot();
+      }
+      database_.set("inbox_done", row + 1);
+      service_.take(std::move(shot), {per_spot, file.begins_spot(row + 1)});
+    }
   } catch (const Error&) {
-    // It has changed since it was opened, and is judged again.
+    // It may have changed since it was opened, and is judged again.
     taken_->file.reset();
     throw;
   }
+  const bool whole = row == file.rows();
+  if (whole) database_.set("inbox_done", kAllDone);
+  service_.pipeline.commit();
+  if (whole) release();
 }
 
 void Inbox::refuse(const std::string& why) {
   Json entry = taken_->file ? taken_->file->origin().of(0) : Json{{"source", taken_->name}};
   taken_->file.reset();
   service_.close_spot();
-  entry.update({{"index", done()}, {"status", "refused"}, {"warning", "refused"}, {"error", why}});
+  entry.update(
+      {{"index", progress()}, {"status", "refused"}, {"warning", "refused"}, {"error", why}});
   const int64_t sequence = service_.learnt.log("refusal", std::move(entry))["sequence"];
-  note_progress(done(), sequence);
+  note_progress(progress(), sequence);
   service_.pipeline.commit();
   set_aside(sequence);
 }

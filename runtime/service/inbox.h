@@ -8,7 +8,8 @@
 #include <optional>
 #include <string>
 
-#include "service/shot_file.h"
+#include "service/incoming.h"
+#include "store/database.h"
 
 namespace libsadapt {
 
@@ -37,23 +38,23 @@ class Inbox {
     bool secured = false;
   };
 
-  std::string taken_folder(int64_t id) const;
-  std::string taken_path() const;
+  std::string taken_folder(int64_t id) const { return folder_ + "/.taken/" + numbered(id); }
+  std::string taken_path() const { return taken_folder(taken_->id) + "/" + taken_->name; }
   void recover();
   void secure_taken();
   bool take_next();
-  bool still_being_written(const std::string& path) const;
-  size_t done() const;
+  // What the store says of the file in hand: `inbox_done` or `inbox_refused`.
+  int64_t progress(const char* key = "inbox_done") const;
   void note_progress(size_t done, int64_t refusal = 0);
   // False if the file was refused.
   bool open_taken();
-  RecordedShot read(size_t row);
   void answer_some();
   void refuse(const std::string& why);
   void set_aside(int64_t sequence);
   void release();
 
   Service& service_;
+  Database& database_;
   std::string folder_;
   std::deque<std::string> queue_;
   std::optional<Taken> taken_;

@@ -1,8 +1,8 @@
 // The one way in. Whatever carried them, shots come here, in order, to be kept, answered, shown to
 // the adapter, gathered into spots and logged. One spot is open at a time.
 //
-// After a restart it is where it was: the last checkpoint is restored, and the kept shots that
-// came after it go through again, with the same ends of spots.
+// After a restart it is where it was (restart.cpp): the last checkpoint is restored, and the kept
+// shots that came after it go through again, with the same ends of spots.
 #pragma once
 
 #include <functional>
@@ -10,7 +10,6 @@
 
 #include "base/stopwatch.h"
 #include "service/answering.h"
-#include "store/checkpoints.h"
 #include "store/learnt.h"
 
 namespace libsadapt {
@@ -70,6 +69,10 @@ class Pipeline {
   int64_t answers() const { return answers_; }
   const MedianTime& spectrum_time() const { return spectrum_time_; }
 
+  Model& model;
+  Store& store;
+  Learnt& learnt;
+
   // The scheduler's. It ends with its adapter.
   std::unique_ptr<Job> job;
   // Whether shots have come since the last whole adaptation.
@@ -78,17 +81,16 @@ class Pipeline {
  private:
   Circumstances circumstances() const;
   void see_shot(const RecordedShot& shot, bool last);
-  void give(const RecordedShot& shot, const Tally* tally, Json entry, const Listener& listener);
+  void give(const RecordedShot& shot, const Tally* tally, const Listener& listener);
 
   std::string adapter_name() const;
   void begin_checkpoint();
+  // Writes so many more of its bytes. True once it is the stored one, from the next commit on.
+  bool write_checkpoint(size_t bytes);
   void resume();
   void replay(const Json& saved, int64_t open_spot);
   void reopen(int64_t spot);
 
-  Model& model_;
-  Store& store_;
-  Learnt& learnt_;
   const AdapterSettings settings_;
   std::unique_ptr<Adapter> adapter_;
 
@@ -98,7 +100,12 @@ class Pipeline {
   int64_t shots_seen_ = 0, answers_ = 0;
   MedianTime spectrum_time_;
 
-  Checkpoints checkpoints_;
+  struct Unwritten {
+    std::string bytes;
+    Json facts;
+    size_t done = 0;
+  };
+  std::optional<Unwritten> unwritten_;
   // The last checkpoint's size, and what has been kept since.
   size_t checkpoint_bytes_ = 0, bytes_since_ = 0, shots_since_ = 0;
   bool ustm_changed_ = false, checkpoint_waits_ = false;

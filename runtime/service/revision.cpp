@@ -2,9 +2,6 @@
 
 #include <algorithm>
 
-#include "base/error.h"
-#include "service/answering.h"
-
 namespace libsadapt {
 namespace {
 
@@ -44,34 +41,34 @@ std::optional<int64_t> before_later_standards(Store& store, Learnt& learnt, int6
   return std::nullopt;
 }
 
-void answer_again(Model& model, Store& store, Learnt& learnt, Adapter* adapter,
-                  std::vector<Revision>& due, float strangeness = 0) {
-  const auto& [last, first_entry, spot_warnings, spot_entry] = due.back();
+void answer_again(Pipeline& pipeline, std::vector<Revision>& due, float strangeness = 0) {
+  Model& model = pipeline.model;
+  Learnt& learnt = pipeline.learnt;
+  auto& [last, first_entry, spot_warnings, spot_entry] = due.back();
   const int64_t correction = learnt.timeline.generation_at(last.last_shot);
-  const ActiveGeneration& generation =
-      learnt.timeline.corrected_as(correction, before_later_standards(store, learnt, last.id));
+  const ActiveGeneration& generation = learnt.timeline.corrected_as(
+      correction, before_later_standards(pipeline.store, learnt, last.id));
   const bool of_mean = first_entry.contains("shots");
+  const int64_t first = std::min(due[0].row.first_shot, last.first_shot);
   auto next = due.begin();
   Spot spot;
   Answer answer;
-  const auto take = [&](const RecordedShot& shot, std::string_view) {
-    if (shot.spot != last.spot || (spot.shots() && !spot.suits(*shot.axis))) return true;
+  for (auto shot = pipeline.store.kept.read(first, last.last_shot); shot.next();) {
+    if (shot.spot != last.spot || (spot.shots() && !spot.suits(*shot.axis))) continue;
     while (next + 1 != due.end() && next->row.last_shot < shot.number) ++next;
     const bool own = next->row.last_shot == shot.number && !next->first.contains("shots");
-    answer_shot(model, {generation, adapter, next->warnings, false, strangeness}, shot, answer);
+    answer_shot(model, {generation, pipeline.adapter(), next->warnings, false, strangeness}, shot,
+                answer);
     spot.add(shot, answer, shot.number == last.last_shot && last.is_spot && !of_mean);
     if (own) next->entry = answer_entry(model, answer, shot, nullptr);
-    return true;
-  };
-  store.kept.for_each(std::min(due[0].row.first_shot, last.first_shot), last.last_shot, take);
+  }
   if (of_mean && first_entry["shots"] == spot.shots() && spot.shots() > 0) {
-    answer_spot(model, {generation, adapter, spot_warnings}, spot, answer);
+    const Tally tally = spot.answer(model, {generation, pipeline.adapter(), spot_warnings}, answer);
     // A stranger may show only in the whole spot, and then its shots are a stranger's too.
     if (strangeness == 0 && answer.evidence.strangeness > 1) {
-      return answer_again(model, store, learnt, adapter, due, answer.evidence.strangeness);
+      return answer_again(pipeline, due, answer.evidence.strangeness);
     }
-    const Tally tally = spot.tally(answer);
-    due.back().entry = answer_entry(model, answer, spot.mean(), &tally);
+    spot_entry = answer_entry(model, answer, spot.mean(), &tally);
   }
   for (Revision& each : due) {
     if (&generation != &learnt.active() && !each.entry.is_null()) {
@@ -81,19 +78,18 @@ void answer_again(Model& model, Store& store, Learnt& learnt, Adapter* adapter,
 }
 
 // Of one spot, the answers that are to be given again, and those from shot `since` on.
-size_t revise_spot(Model& model, Store& store, Learnt& learnt, Adapter* adapter, int64_t spot,
-                   int64_t since) {
+void revise_spot(Pipeline& pipeline, int64_t spot, int64_t since) {
+  Store& store = pipeline.store;
   std::vector<Revision> due;
-  const auto add = [&](const AnswerRow& row) {
+  for (auto row = store.history.where(
+           "a.spot = ? AND (undone = 1 OR (last_shot >= ? AND model = ?)) ORDER BY a.id", spot,
+           since, pipeline.model.bundle().id());
+       row.next();) {
     const Json first = store.log.entry(row.id);
-    due.push_back({row, first, lasting_warnings(store, learnt, row, first)});
-    return true;
-  };
-  store.history.for_each(
-      "a.spot = ? AND (undone = 1 OR (last_shot >= ? AND model = ?)) ORDER BY a.id", add, spot,
-      since, model.bundle().id());
+    due.push_back({row, first, lasting_warnings(store, pipeline.learnt, row, first)});
+  }
   try {
-    if (!due.empty()) answer_again(model, store, learnt, adapter, due);
+    if (!due.empty()) answer_again(pipeline, due);
   } catch (const Error& error) {
     store.warn(std::string("an answer cannot be given again: ") + error.what());
   }
@@ -109,43 +105,32 @@ size_t revise_spot(Model& model, Store& store, Learnt& learnt, Adapter* adapter,
     }
     store.log.add(std::move(entry));
   }
-  return due.size();
-}
-
-// The segments are read forward.
-size_t revise_spots(Model& model, Store& store, Learnt& learnt, Adapter* adapter,
-                    const std::set<int64_t>& spots, int64_t since) {
-  size_t count = 0;
-  for (int64_t spot : spots) count += revise_spot(model, store, learnt, adapter, spot, since);
-  learnt.timeline.forget();
-  return count;
 }
 
 }  // namespace
 
-void revise_since(Model& model, Store& store, Learnt& learnt, Adapter* adapter, int64_t shot) {
-  shot = std::max(shot, store.kept.last() + 1 - kMostRevisedShots);
-  std::set<int64_t> spots;
-  for (auto row = store.database.query(
-           "SELECT spot FROM answers WHERE last_shot >= ?1"
-           " AND spot >= coalesce((SELECT max(spot) FROM answers WHERE spot <= ?1), 0)",
-           shot);
-       row.next();) {
-    spots.insert(row.number(0));
-  }
-  revise_spots(model, store, learnt, adapter, spots, shot);
+void revise_since(Pipeline& pipeline, int64_t shot) {
+  shot = std::max(shot, pipeline.store.kept.last() + 1 - kMostRevisedShots);
+  const std::vector<int64_t> spots = pipeline.store.database.numbers(
+      "SELECT DISTINCT spot FROM answers WHERE last_shot >= ?1"
+      " AND spot >= coalesce((SELECT max(spot) FROM answers WHERE spot <= ?1), 0) ORDER BY 1",
+      shot);
+  for (int64_t spot : spots) revise_spot(pipeline, spot, shot);
+  pipeline.learnt.timeline.forget();
 }
 
-size_t revise_undone(Model& model, Store& store, Learnt& learnt, Adapter* adapter, size_t shots) {
+void revise_undone(Pipeline& pipeline, size_t shots) {
+  // In rising order, since the segments are read forward.
   std::set<int64_t> spots;
   size_t taken = 0;
-  for (auto row = store.database.query(
+  for (auto row = pipeline.store.database.query(
            "SELECT spot, 1 + max(0, coalesce(last_shot - spot, 0)) FROM answers"
            " WHERE undone = 1 ORDER BY id DESC");
        taken < shots && row.next();) {
     if (spots.insert(row.number(0)).second) taken += row.number(1);
   }
-  return revise_spots(model, store, learnt, adapter, spots, INT64_MAX);
+  for (int64_t spot : spots) revise_spot(pipeline, spot, INT64_MAX);
+  pipeline.learnt.timeline.forget();
 }
 
 }  // namespace libsadapt

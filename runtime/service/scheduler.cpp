@@ -5,11 +5,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "base/clock.h"
-#include "base/error.h"
 #include "base/random.h"
-#include "service/learnt_parts.h"
-#include "service/power.h"
 #include "service/revision.h"
 
 namespace libsadapt {
@@ -65,23 +61,15 @@ void Scheduler::start() {
 void Scheduler::begin(Scope scope) {
   const Stopwatch stopwatch;
   const uint64_t seed =
-      Random(options_.seed + (pipeline_.shots_seen() << 20) + learnt_.generations.newest()).next();
+      Random(seed_ + (pipeline_.shots_seen() << 20) + learnt_.generations.newest()).next();
   pipeline_.job = pipeline_.adapter()->start(learnt_.generation(), scope, seed);
   scope_ = scope;
   proposal_.reset();
-  finished_ = false;
   if (scope == Scope::kEverything) pipeline_.news = false;
   job_microseconds_ = stopwatch.microseconds();
 }
 
 void Scheduler::advance() {
-  // The last slice gives memory back, apart from the one that stores the decision.
-  if ((finished_ = proposal_.has_value())) {
-    if (model_.classifier()) model_.classifier()->lltm().release();
-    // Otherwise the heap stays as large as the most demanding fit so far.
-    malloc_trim(0);
-    return;
-  }
   const Stopwatch stopwatch;
   try {
     proposal_ = pipeline_.job->advance();
@@ -93,7 +81,7 @@ void Scheduler::advance() {
 
 Json Scheduler::finish() {
   if (!pipeline_.job) return nullptr;
-  while (!finished_) advance();
+  while (!proposal_) advance();
   return settle(Pipeline::Checkpointing::kNow);
 }
 
@@ -103,8 +91,7 @@ void Scheduler::learn_labels_anew(const char* finding) {
   proposal_ = Proposal();
   job_microseconds_ = 0;
   if (pipeline_.learns_labels()) begin(Scope::kUnlearn);
-  do advance();
-  while (!finished_);
+  while (!proposal_) advance();
   proposal_->findings.insert(proposal_->findings.begin(), {finding});
   decide(*std::exchange(proposal_, std::nullopt));
 }
@@ -123,8 +110,9 @@ Json Scheduler::settle(Pipeline::Checkpointing checkpointing) {
 
 Json Scheduler::decide(Proposal proposal) {
   pipeline_.job.reset();
+  untrimmed_ = true;
   pipeline_.checkpoint_with_commit();
-  refit_parts(learnt_, scope_, proposal);
+  learnt_.refit_parts(scope_, proposal);
 
   Provenance provenance = learnt_.provenance();
   if (scope_ == Scope::kUnlearn) {
@@ -147,13 +135,12 @@ Json Scheduler::decide(Proposal proposal) {
   }
   unstored_ = nullptr;
   const Json entry = learnt_.log("decision", decision(accepted, proposal.findings));
-  if (accepted && proposal.since)
-    revise_since(model_, store_, learnt_, pipeline_.adapter(), *proposal.since);
+  if (accepted && proposal.since) revise_since(pipeline_, *proposal.since);
   return entry;
 }
 
 Json Scheduler::decision(bool accepted, const Findings& findings) const {
-  Json decision = {{"time", time_stamp()},
+  Json decision = {{"time", store_.log.now()},
                    {"spectra", pipeline_.answers()},
                    {"generation", learnt_.generation().number},
                    {"accepted", accepted},
@@ -170,17 +157,17 @@ Json Scheduler::decision(bool accepted, const Findings& findings) const {
 std::vector<Json> Scheduler::decisions() const {
   std::vector<Json> decisions;
   if (!unstored_.is_null()) decisions.push_back(unstored_);
-  store_.log.for_each({"decision", "rollback"}, {0, INT64_MAX, true}, [&](Json& entry) {
-    if (entry["model"] != model_.bundle().id()) return false;
+  for (auto each = store_.log.entries({"decision", "rollback"}, {0, INT64_MAX, true});
+       decisions.size() < kListedDecisions && each.next();) {
+    Json entry = each.entry();
+    if (entry["model"] != pipeline_.model.bundle().id()) break;
     if (entry["kind"] == "rollback") {
       Json listed = decision(false, {{"rolled-back"}});
       listed.update({{"spectra", 0}, {"milliseconds", 0}, {"drift", ""}});
-      listed.update(entry);
-      entry = std::move(listed);
+      entry.insert(listed.begin(), listed.end());
     }
     decisions.insert(decisions.begin(), std::move(entry));
-    return decisions.size() < kListedDecisions;
-  });
+  }
   return decisions;
 }
 
@@ -188,7 +175,7 @@ bool Scheduler::answer_again() {
   try {
     if (!store_.history.has_undone()) return false;
     store_.require_room();
-    revise_undone(model_, store_, learnt_, pipeline_.adapter(), kRevisedShotsInSlice);
+    revise_undone(pipeline_, kRevisedShotsInSlice);
     pipeline_.commit();
     return true;
   } catch (const Error&) {
@@ -201,12 +188,16 @@ bool Scheduler::answer_again() {
 double Scheduler::work(Wakeup& wakeup) {
   const int64_t answers = pipeline_.answers();
   if (std::exchange(answers_, answers) != answers) quiet_ = Stopwatch();
-  if (pipeline_.job && !finished_) {
+  if (pipeline_.job && !proposal_) {
     advance();
   } else if (pipeline_.job) {
     settle(Pipeline::Checkpointing::kLater);
   } else if (pipeline_.checkpoint_waits()) {
     pipeline_.checkpoint_in_slices();
+  } else if (std::exchange(untrimmed_, false)) {
+    // Otherwise the process stays as large as the most demanding fit so far.
+    if (Classifier* classifier = pipeline_.model.classifier()) classifier->lltm().release();
+    malloc_trim(0);
   } else if (!answer_again()) {
     return std::min(start_if_dormant(wakeup), kRetrySeconds);
   }
@@ -214,15 +205,14 @@ double Scheduler::work(Wakeup& wakeup) {
 }
 
 double Scheduler::start_if_dormant(Wakeup& wakeup) {
-  if (!store_.on_storage() || !options_.idle || !has_news() || held()) return kRetrySeconds;
-  const double wait =
-      std::max(*options_.idle - quiet_.seconds(), retry_seconds_ - tried_.seconds());
+  if (!store_.on_storage() || !idle_ || !has_news() || held()) return kRetrySeconds;
+  const double wait = std::max(*idle_ - quiet_.seconds(), retry_seconds_ - tried_.seconds());
   if (wait > 0) return wait;
   const std::optional<std::string> objection = power_objection(wakeup);
   if (!objection) return 0;
   deferred = *objection;
   tried_ = Stopwatch();
-  retry_seconds_ = std::clamp(*options_.idle, 1.0, kPowerRetrySeconds);
+  retry_seconds_ = std::clamp(*idle_, 1.0, kPowerRetrySeconds);
   if (objection->empty()) start();
   return 0;
 }

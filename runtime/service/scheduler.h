@@ -4,16 +4,16 @@
 
 #include <optional>
 
-#include "service/options.h"
 #include "service/pipeline.h"
-#include "service/wakeup.h"
+#include "service/power.h"
 
 namespace libsadapt {
 
 class Scheduler {
  public:
-  Scheduler(const Options& options, Model& model, Store& store, Learnt& learnt, Pipeline& pipeline)
-      : options_(options), model_(model), store_(store), learnt_(learnt), pipeline_(pipeline) {}
+  // `idle` is the seconds without a spectrum before a dormant retraining, if there is to be one.
+  Scheduler(Pipeline& pipeline, uint64_t seed, std::optional<double> idle)
+      : pipeline_(pipeline), seed_(seed), idle_(idle) {}
 
   bool held() const { return store_.database.get("held"); }
   void hold(bool held);
@@ -55,15 +55,16 @@ class Scheduler {
   bool answer_again();
   double start_if_dormant(Wakeup& wakeup);
 
-  const Options& options_;
-  Model& model_;
-  Store& store_;
-  Learnt& learnt_;
   Pipeline& pipeline_;
+  Store& store_ = pipeline_.store;
+  Learnt& learnt_ = pipeline_.learnt;
+  const uint64_t seed_;
+  const std::optional<double> idle_;
 
   Scope scope_ = Scope::kEverything;
   std::optional<Proposal> proposal_;
-  bool finished_ = false;
+  // Whether a job's memory is still to be given back.
+  bool untrimmed_ = false;
   double job_microseconds_ = 0;
   // The newest decision, if it could not be stored.
   Json unstored_;

@@ -1,6 +1,7 @@
 #include "service/service.h"
 
 #include "migrate/migrate.h"
+#include "service/undo.h"
 
 namespace libsadapt {
 namespace {
@@ -24,12 +25,11 @@ Service::Service(const Options& chosen, std::shared_ptr<Model> loaded)
       store(options.state, options.limits),
       learnt(model, store),
       pipeline(model, store, learnt, options.adapter),
-      scheduler(options, model, store, learnt, pipeline),
-      standards(model, store, learnt, pipeline),
-      undo(model, store, learnt, pipeline, scheduler, standards) {
+      scheduler(pipeline, options.seed, options.idle),
+      standards(model, store, learnt, pipeline) {
   for (const std::string& loss : lost_in_upgrade) store.warn(loss);
   if (!options.inbox.empty()) upgrade_inbox(options.inbox, store.database, model);
-  undo.take_over();
+  take_over(*this);
   if (!options.inbox.empty() && !store.database.get("has_inbox")) {
     store.database.set("has_inbox", 1);
   }

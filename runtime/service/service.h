@@ -6,10 +6,22 @@
 #include <string>
 
 #include "service/inbox.h"
-#include "service/undo.h"
-#include "store/state_folder.h"
+#include "service/process.h"
+#include "service/scheduler.h"
+#include "service/standards.h"
 
 namespace libsadapt {
+
+// The command line.
+struct Options {
+  std::string bundle, state, inbox, attach, stop;
+  AdapterSettings adapter;
+  uint64_t seed = 0;
+  bool detach = false;
+  // Seconds without a spectrum before a dormant retraining; none if it must be ordered.
+  std::optional<double> idle = 300;
+  StoreLimits limits;
+};
 
 struct Service {
   // It loads the model of `options`, unless it is given that `loaded`.
@@ -38,7 +50,6 @@ struct Service {
   Pipeline pipeline;
   Scheduler scheduler;
   Standards standards;
-  Undo undo;
   std::optional<Inbox> inbox;
 
   // Why the inbox is held up. Empty if it is not.

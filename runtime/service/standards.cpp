@@ -103,17 +103,17 @@ Standards::Read Standards::read(int64_t fact, const Json& listed, bool to_standa
 size_t Standards::tried() {
   size_t most = 0, newer = 0;
   const std::vector<std::string> kinds{"check", "standardization", "rollback"};
-  store_.log.for_each(kinds, {0, INT64_MAX, true}, [&](const Json& entry) {
+  for (auto each = store_.log.entries(kinds, {0, INT64_MAX, true}); each.next();) {
+    const Json entry = each.entry();
     // A rollback or an undo has none.
     const std::string code = entry.value("code", "passed");
-    if (code == "passed" || entry.value("model", "") != model_.bundle().id()) return false;
+    if (code == "passed" || entry.value("model", "") != model_.bundle().id()) break;
     if (entry["kind"] == "check") {
       most = newer;
     } else if (code != "few-shots" && code != "wrong-certificate") {
       newer = std::max({newer, size_t(1), entry.value("known", size_t(0))});
     }
-    return true;
-  });
+  }
   return most;
 }
 

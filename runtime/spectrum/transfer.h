@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "base/part_record.h"
+#include "base/record.h"
 #include "spectrum/algebra.h"
 
 namespace libsadapt {

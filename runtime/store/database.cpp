@@ -1,29 +1,20 @@
 #include "store/database.h"
 
-#include <fcntl.h>
 #include <sqlite3.h>
 
 #include <filesystem>
 #include <utility>
 
-#include "base/error.h"
 #include "base/file.h"
-#include "base/flash.h"
-#include "base/xxh64.h"
+#include "base/json.h"
 #include "store/schema.h"
 
 namespace libsadapt {
 namespace {
 
 // Of the write-ahead log, which a start reads through.
-constexpr int kPagesToTidy = 256, kMostLogPages = 1024;
+constexpr int kPagesToTidy = 512, kMostLogPages = 2048;
 constexpr int kBusyMilliseconds = 5000;
-
-std::string random_id() {
-  char bytes[16];
-  const File source("/dev/urandom", O_RDONLY);
-  return xxh64({bytes, read_up_to(source.descriptor(), bytes, sizeof bytes)});
-}
 
 }  // namespace
 
@@ -60,8 +51,6 @@ void Database::Rows::bind(Blob blob) {
   database_.check(sqlite3_bind_blob(statement_, ++bound_, data, size, SQLITE_TRANSIENT));
 }
 
-void Database::Rows::bind(std::nullopt_t) { ++bound_; }
-
 bool Database::Rows::next() {
   const int code = sqlite3_step(statement_);
   if (code != SQLITE_ROW && code != SQLITE_DONE) database_.check(code);
@@ -79,6 +68,17 @@ int64_t Database::Rows::number(int column) const {
 std::string_view Database::Rows::bytes(int column) const {
   const char* data = static_cast<const char*>(sqlite3_column_blob(statement_, column));
   return data ? std::string_view(data, sqlite3_column_bytes(statement_, column)) : "";
+}
+
+Json Database::Rows::object() const {
+  Json all = Json::object();
+  for (int column = 0; column < sqlite3_column_count(statement_); ++column) {
+    const int type = sqlite3_column_type(statement_, column);
+    const char* name = sqlite3_column_name(statement_, column);
+    if (type != SQLITE_NULL)
+      all[name] = type == SQLITE_INTEGER ? Json(number(column)) : Json(text(column));
+  }
+  return all;
 }
 
 Database::Database(const std::string& path) : path_(path) {
@@ -100,15 +100,12 @@ Database::Database(const std::string& path) : path_(path) {
     if (format > 0) return;
     begin();
     execute(kSchema + ("PRAGMA user_version = " + std::to_string(kStoreFormat)));
-    set("id", random_id());
     commit();
   } catch (const Error&) {
     close();
     throw;
   }
 }
-
-Database::~Database() { close(); }
 
 void Database::open(const char* locking) {
   const int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX;
@@ -118,8 +115,10 @@ void Database::open(const char* locking) {
   int persist = 1;
   sqlite3_file_control(connection_, "main", SQLITE_FCNTL_PERSIST_WAL, &persist);
   sqlite3_busy_timeout(connection_, kBusyMilliseconds);
+  // A commit writes every page that it touched, and a lone shot touches many, so they are small.
   execute(std::string("PRAGMA locking_mode = ") + locking +
-          "; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA cache_size = -512;"
+          "; PRAGMA page_size = 2048; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA "
+          "cache_size = -512;"
           "PRAGMA temp_store = MEMORY; PRAGMA secure_delete = OFF; PRAGMA cell_size_check = ON;"
           "SELECT count(*) FROM sqlite_master");
   const auto count_pages = [](void* self, sqlite3*, const char*, int pages) {
@@ -191,7 +190,6 @@ void Database::tidy() {
                             shrinks ? SQLITE_CHECKPOINT_TRUNCATE : SQLITE_CHECKPOINT_PASSIVE,
                             nullptr, nullptr);
   sqlite3_busy_timeout(connection_, kBusyMilliseconds);
-
   empty_flash_cache();
 }
 

@@ -6,8 +6,10 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "base/error.h"
+#include "base/json_fwd.h"
 
 struct sqlite3;
 struct sqlite3_stmt;
@@ -38,6 +40,8 @@ class Database {
     // Text or a blob, until the next row. Empty for null.
     std::string_view bytes(int column) const;
     std::string text(int column) const { return std::string(bytes(column)); }
+    // By the columns' names, without those that are null.
+    Json object() const;
 
    private:
     friend class Database;
@@ -46,7 +50,7 @@ class Database {
     void bind(int64_t value);
     void bind(std::string_view text);
     void bind(Blob blob);
-    void bind(std::nullopt_t);
+    void bind(std::nullopt_t) { ++bound_; }
     template <typename T>
     void bind(const std::optional<T>& value) {
       value ? bind(*value) : bind(std::nullopt);
@@ -60,7 +64,7 @@ class Database {
   // Makes the tables, and the device's id, if it is new. With no path it lives in RAM.
   explicit Database(const std::string& path);
   Database(const Database&) = delete;
-  ~Database();
+  ~Database() { close(); }
 
   bool on_storage() const { return !path_.empty(); }
 
@@ -77,6 +81,14 @@ class Database {
   int64_t number(std::string_view sql, const Values&... values) {
     Rows rows = query(sql, values...);
     return rows.next() ? rows.number(0) : 0;
+  }
+
+  // The first value of every row.
+  template <typename... Values>
+  std::vector<int64_t> numbers(std::string_view sql, const Values&... values) {
+    std::vector<int64_t> all;
+    for (Rows rows = query(sql, values...); rows.next();) all.push_back(rows.number(0));
+    return all;
   }
 
   // Gives how many rows it changed.

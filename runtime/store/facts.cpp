@@ -1,53 +1,31 @@
 #include "store/facts.h"
 
-#include <algorithm>
-
-#include "base/error.h"
 #include "base/json.h"
 #include "model/lltm.h"
 #include "store/schema.h"
 
 namespace libsadapt {
-namespace {
 
-const std::string kSelectFacts =
-    "SELECT id, kind, name, detail, given_after, basis, length(features) FROM facts WHERE ";
-
-Fact fact_in(const Database::Rows& row) {
-  Fact fact{row.number(0), row.text(1), row.text(2), row.text(3), row.number(4), row.number(5)};
-  fact.feature_rows = row.number(6) / (kFeatures * sizeof(float));
-  return fact;
-}
-
-std::string ids_of(const Shares& shares) {
-  Json ids = Json::array();
-  for (const auto& [id, share] : shares) ids.push_back(id);
-  return to_text(ids);
-}
-
-Floats floats_in(std::string_view bytes) {
-  Floats values(bytes.size() / sizeof(float));
-  bytes.copy(reinterpret_cast<char*>(values.data()), values.size() * sizeof(float));
-  return values;
-}
-
-}  // namespace
-
-std::vector<Fact> Facts::in_force(const char* kind, const char* condition) const {
+std::vector<Fact> Facts::where(const std::string& condition, int64_t first, int64_t last) const {
   std::vector<Fact> facts;
-  const std::string select =
-      kSelectFacts + "kind = ? AND NOT retracted AND " + condition + " ORDER BY id";
-  for (auto row = database_.query(select, kind); row.next();) facts.push_back(fact_in(row));
+  for (auto row = database_.query(
+           "SELECT id, kind, name, detail, given_after, basis, length(features) FROM facts"
+           " WHERE id BETWEEN ? AND ? AND " +
+               condition + " ORDER BY id",
+           first, last);
+       row.next();) {
+    facts.push_back(
+        {row.number(0), row.text(1), row.text(2), row.text(3), row.number(4), row.number(5)});
+    facts.back().feature_rows = row.number(6) / (kFeatures * sizeof(float));
+  }
   return facts;
 }
 
 void Facts::reload() {
-  standardizations_ = in_force("standardization");
-  for (Fact& assay : in_force("assay")) standardizations_.push_back(std::move(assay));
-  std::sort(standardizations_.begin(), standardizations_.end(),
-            [](const Fact& a, const Fact& b) { return a.id < b.id; });
+  standardizations_ =
+      where("kind IN ('standardization', 'assay') AND NOT (retracted OR set_aside)");
   labels_.clear();
-  for (Fact& label : in_force("label")) {
+  for (Fact& label : where("kind = 'label' AND NOT (retracted OR set_aside)")) {
     label.shots = shots_of(label.id);
     if (label.size() > 0) labels_.push_back(std::move(label));
   }
@@ -69,17 +47,15 @@ bool Facts::check_failed_before(int64_t id) const {
 
 Shares Facts::shares() const {
   Shares shares;
-  for (auto row = database_.query("SELECT id FROM facts WHERE NOT set_aside"); row.next();) {
-    shares[row.number(0)] = 0;
-  }
+  for (int64_t id : database_.numbers("SELECT id FROM facts WHERE NOT set_aside")) shares[id] = 0;
   for (const Fact& label : labels_) shares[label.id] = label.size();
   for (const Fact& standardization : standardizations_) shares[standardization.id] = 1;
   return shares;
 }
 
 std::optional<Fact> Facts::find(int64_t id) const {
-  auto row = database_.query(kSelectFacts + "id = ?", id);
-  return row.next() ? std::optional(fact_in(row)) : std::nullopt;
+  const std::vector<Fact> found = where("true", id, id);
+  return found.empty() ? std::nullopt : std::optional(found[0]);
 }
 
 void Facts::add(const Fact& fact) {
@@ -89,8 +65,10 @@ void Facts::add(const Fact& fact) {
   for (const FactShot& shot : fact.shots) add_shot(fact.id, shot);
 }
 
-void Facts::retract(int64_t id) {
-  database_.write("UPDATE facts SET retracted = 1 WHERE id = ?", id);
+void Facts::retract(const std::vector<int64_t>& ids, int64_t changed) {
+  for (int64_t id : ids) database_.write("UPDATE facts SET retracted = 1 WHERE id = ?", id);
+  settle(changed);
+  drop_unused_spectra();
 }
 
 void Facts::set_basis(int64_t id, int64_t generation) {
@@ -99,16 +77,16 @@ void Facts::set_basis(int64_t id, int64_t generation) {
 
 void Facts::return_to(const Shares& known) {
   database_.write(
-      "UPDATE facts SET set_aside = id NOT IN (SELECT value FROM json_each(?))"
+      "UPDATE facts SET set_aside = id NOT IN (SELECT value ->> 0 FROM json_each(?))"
       " WHERE kind != 'check'",
-      ids_of(known));
+      to_text(known));
 }
 
 void Facts::return_checks_to(const Shares& known, int64_t corrected_by) {
   database_.write(
-      "UPDATE facts SET set_aside = id NOT IN (SELECT value FROM json_each(?))"
+      "UPDATE facts SET set_aside = id NOT IN (SELECT value ->> 0 FROM json_each(?))"
       " AND coalesce(basis, 0) != ? WHERE kind = 'check' AND name = 'passed'",
-      ids_of(known), corrected_by);
+      to_text(known), corrected_by);
 }
 
 void Facts::set_aside_corrected_passes() {
@@ -189,31 +167,18 @@ void Facts::with_spectrum(const FactShot& shot,
     axis_ = std::make_shared<Axis>(axis.bytes(0));
     axis_hash_ = row.bytes(0);
   }
-  const Floats counts = floats_in(row.bytes(3));
+  const Floats counts = array_in<Floats>(row.bytes(3));
   require(counts.size() == axis_->channels(), kDamaged);
   visit({axis_, counts.data(), shot.shot, row.text(1), shot.number, row.number(2), shot.hash});
 }
 
 Floats Facts::features_of(const Fact& fact) const {
   auto row = database_.query("SELECT features FROM facts WHERE id = ?", fact.id);
-  return floats_in(row.next() ? row.bytes(0) : "");
+  return array_in<Floats>(row.next() ? row.bytes(0) : "");
 }
 
 void Facts::set_features(int64_t id, const Floats& values) {
-  const Blob bytes{{reinterpret_cast<const char*>(values.data()), values.size() * sizeof(float)}};
-  database_.write("UPDATE facts SET features = ? WHERE id = ?", bytes, id);
-}
-
-std::map<std::string, std::string> Facts::unlabelled() const {
-  std::map<std::string, std::string> shots;
-  // With `max`, SQLite takes the other columns from the row that has it.
-  for (auto row = database_.query(
-           "SELECT hash, iif(retracted, '', name), max(id) FROM fact_shots JOIN facts ON id = fact"
-           " WHERE kind = 'label' GROUP BY hash HAVING sum(retracted) AND NOT sum(labelled)");
-       row.next();) {
-    shots[row.text(0)] = row.text(1);
-  }
-  return shots;
+  database_.write("UPDATE facts SET features = ? WHERE id = ?", Blob{bytes_of(values)}, id);
 }
 
 void Facts::drop_unused_spectra() {

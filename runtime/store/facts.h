@@ -66,7 +66,6 @@ class Facts {
 
   // These take effect at `settle`.
   void add(const Fact& fact);
-  void retract(int64_t id);
   void set_basis(int64_t id, int64_t generation);
 
   // Sets aside what a generation did not know, and brings back what it did. A failed check stays,
@@ -78,6 +77,9 @@ class Facts {
   // Works out which label each shot and answer now has, as of the log's entry `changed`.
   void settle(int64_t changed);
   void reload();
+
+  // For good, with their spectra, and as of the log's entry `changed`.
+  void retract(const std::vector<int64_t>& ids, int64_t changed);
 
   std::vector<FactShot> shots_of(int64_t id) const;
   void add_shot(int64_t id, const FactShot& shot);
@@ -91,22 +93,19 @@ class Facts {
 
   // The checks that count and that kept a standard's spectrum, oldest first.
   std::vector<Fact> checks_with_spectra() const {
-    return in_force("check", "detail != '{}' AND (NOT set_aside OR detail ->> 'carried')");
+    return where("kind = 'check' AND detail != '{}' AND (NOT set_aside OR detail ->> 'carried')");
   }
 
   // The features of a label that has no spectra, or the mean spectra that a check kept.
   Floats features_of(const Fact& fact) const;
   void set_features(int64_t id, const Floats& values);
 
-  // By hash, the shots that have had a label taken back and have none in force; each with the label
-  // that it was given since, which a rollback has set aside, or "".
-  std::map<std::string, std::string> unlabelled() const;
-
   // Those of retracted facts, and of requests that were never finished.
   void drop_unused_spectra();
 
  private:
-  std::vector<Fact> in_force(const char* kind, const char* condition = "NOT set_aside") const;
+  std::vector<Fact> where(const std::string& condition, int64_t first = 0,
+                          int64_t last = INT64_MAX) const;
 
   Database& database_;
   std::vector<Fact> labels_, standardizations_;

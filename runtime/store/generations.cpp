@@ -6,14 +6,10 @@
 namespace libsadapt {
 
 std::vector<int64_t> Generations::kept() const {
-  std::vector<int64_t> numbers{0};
-  for (auto row = database_.query(
-           "SELECT number FROM generations WHERE number > 0 ORDER BY number DESC LIMIT ?",
-           most_kept());
-       row.next();) {
-    numbers.insert(numbers.begin() + 1, row.number(0));
-  }
-  return numbers;
+  return database_.numbers(
+      "SELECT 0 UNION SELECT * FROM"
+      " (SELECT number FROM generations WHERE number > 0 ORDER BY number DESC LIMIT ?) ORDER BY 1",
+      most_kept());
 }
 
 Generation Generations::load(int64_t number) const {

@@ -1,34 +1,23 @@
 #include "store/history.h"
 
-#include "store/search.h"
-
 namespace libsadapt {
 
 const std::string History::kSelect =
     "SELECT a.id, current, a.changed, first_sequence, last_sequence, a.spot, first_shot, last_shot,"
-    " is_spot, undone, label_id, f.name, m.note, m.notes, m.site, m.sample FROM answers a"
-    " LEFT JOIN amendments m ON m.spot = a.spot LEFT JOIN facts f ON f.id = label_id WHERE ";
+    " is_spot, undone, label_id, f.name, m.note, m.notes, m.site, m.sample" +
+    std::string(kFrom);
 
-History::History(Database& database, const Log& log) : database_(database), log_(log) {
-  database.define("folded", folded);
-  database.define("titles_of", titles_of);
-}
-
-void History::visit_each(Database::Rows rows, const Visit& visit) {
-  const auto n = [&](int column) { return rows.number(column); };
-  const auto amended = [&](int column) {
-    return rows.is_null(column) ? std::nullopt : std::optional(rows.text(column));
-  };
-  while (rows.next() &&
-         visit({n(0), n(1), n(2), n(3), n(4), n(5), n(6), n(7), n(8) != 0, n(9), n(10),
-                rows.text(11), rows.text(12), rows.text(13), amended(14), amended(15)})) {
+bool AnswerRows::next() {
+  if (!rows.next()) return false;
+  int column = 0;
+  for (int64_t* number : {&id, &current, &changed, &first_sequence, &last_sequence, &spot,
+                          &first_shot, &last_shot, &is_spot, &undone, &label_id}) {
+    *number = rows.number(column++);
   }
-}
-
-std::optional<AnswerRow> History::find(int64_t id) const {
-  std::optional<AnswerRow> found;
-  for_each("a.id = ?", [&](const AnswerRow& row) { return !(found = row); }, id);
-  return found;
+  for (std::string* text : {&given_label, &note, &notes}) *text = rows.text(column++);
+  site = rows.is_null(column) ? std::nullopt : std::optional(rows.text(column));
+  sample = rows.is_null(++column) ? std::nullopt : std::optional(rows.text(column));
+  return true;
 }
 
 Json History::entry(const AnswerRow& row, Version version) const {

@@ -2,7 +2,6 @@
 // label, and whether it rested on something that has been undone.
 #pragma once
 
-#include <functional>
 #include <optional>
 #include <string>
 
@@ -13,30 +12,32 @@ namespace libsadapt {
 // The values of `answers.undone`.
 enum Undone : int64_t { kStands, kToGiveAgain, kMarked, kGivenAgain };
 
-// A row of `answers`, with its amendments and its label.
+// Rows of `answers` in turn, each with its amendments and its label:
+// `for (auto row = history.where(...); row.next();)`.
 struct AnswerRow {
   int64_t id, current, changed, first_sequence, last_sequence, spot, first_shot, last_shot;
-  bool is_spot;
-  int64_t undone, label_id;
+  int64_t is_spot, undone, label_id;
   std::string given_label, note, notes;
   std::optional<std::string> site, sample;
+};
+struct AnswerRows : AnswerRow {
+  bool next();
+
+  Database::Rows rows;
 };
 
 class History {
  public:
-  History(Database& database, const Log& log);
+  History(Database& database, const Log& log) : database_(database), log_(log) {}
 
-  // Returns false to stop.
-  using Visit = std::function<bool(const AnswerRow& row)>;
-
-  // `clause` follows WHERE. In it `a` is the answer, `m` its amendments and `f` its label, and
-  // `folded` and `titles_of` are those of search.h.
+  // In `clause`, `a` is the answer, `m` its amendments and `f` its label.
+  static constexpr char kFrom[] =
+      " FROM answers a LEFT JOIN amendments m ON m.spot = a.spot"
+      " LEFT JOIN facts f ON f.id = label_id WHERE ";
   template <typename... Values>
-  void for_each(const std::string& clause, const Visit& visit, const Values&... values) const {
-    visit_each(database_.query(kSelect + clause, values...), visit);
+  AnswerRows where(const std::string& clause, const Values&... values) const {
+    return {{}, database_.query(kSelect + clause, values...)};
   }
-
-  std::optional<AnswerRow> find(int64_t id) const;
 
   // The answer as first given, or as it is now, with all that has been said of it since. Null if it
   // is damaged.
@@ -59,8 +60,6 @@ class History {
 
  private:
   static const std::string kSelect;
-
-  static void visit_each(Database::Rows rows, const Visit& visit);
 
   Database& database_;
   const Log& log_;

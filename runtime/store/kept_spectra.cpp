@@ -5,9 +5,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "base/error.h"
-#include "base/json.h"
-#include "store/entry_fields.h"
+#include "store/log.h"
 
 namespace libsadapt {
 namespace {
@@ -52,8 +50,7 @@ bool read_header(const File& file, uint64_t size, uint64_t offset, Header& heade
       offset + header.total_bytes() > size) {
     return false;
   }
-  origin.resize(header.origin_bytes);
-  file.read_at(offset + sizeof header, origin.data(), origin.size());
+  origin = file.read_at(offset + sizeof header, header.origin_bytes);
   if (xxh64(header.checked(origin)) != std::string_view(header.check, kHashDigits)) return false;
   require(header.format <= kShotsFormat, "the kept spectra are from a newer release");
   return header.number >= 0 && header.number < INT64_MAX / 2;
@@ -120,9 +117,8 @@ void KeptSpectra::recover(std::optional<int64_t> number) {
   file.truncate(size = end);
   appendable_ = true;
   if (!read_header(file, size, axis_offset, header, origin) || !(header.flags & kIsAxis)) return;
-  std::string bytes(header.data_bytes(), '\0');
-  file.read_at(axis_offset + sizeof header + origin.size(), bytes.data(), bytes.size());
-  written_axis_ = std::make_shared<Axis>(bytes);
+  written_axis_ = std::make_shared<Axis>(
+      file.read_at(axis_offset + sizeof header + origin.size(), header.data_bytes()));
 }
 
 uint64_t KeptSpectra::bytes() const {
@@ -153,18 +149,18 @@ void KeptSpectra::append(const RecordedShot& shot, const std::string& model) {
   if (!appendable_ || segments_.rbegin()->second >= full) {
     sync();
     while (bytes() + full > limit_bytes_ && drop_oldest_through(expendable)) continue;
-    open_.emplace(path(shot.number), O_WRONLY | O_CREAT | O_TRUNC | O_APPEND);
+    open_.emplace(path(shot.number), O_WRONLY | O_CREAT | O_TRUNC);
     segments_[shot.number] = 0;
     sync_folder(folder_);
     written_axis_.reset();
     appendable_ = true;
   }
   auto& [first, size] = *segments_.rbegin();
-  if (!open_) open_.emplace(path(first), O_WRONLY | O_APPEND);
+  if (!open_) open_.emplace(path(first), O_WRONLY);
   unsynced_ = true;
   const auto write = [&, &size = size](const std::string& head, std::string_view data) {
-    open_->write(head);
-    open_->write(data);
+    open_->write_at(size, head);
+    open_->write_at(size + head.size(), data);
     size += head.size() + data.size();
   };
   Header header{};
@@ -194,43 +190,47 @@ void KeptSpectra::sync() {
   unsynced_ = false;
 }
 
-void KeptSpectra::for_each(int64_t first, int64_t last, const Visit& visit, Read read) {
+KeptSpectra::Reader KeptSpectra::read(int64_t first, int64_t last, bool with_counts) {
   auto segment = segments_.upper_bound(first);
   if (segment != segments_.begin()) --segment;
-  Floats data;
+  return {{}, *this, first, last, with_counts, segment};
+}
+
+bool KeptSpectra::Reader::next() {
+  Cursor& cursor = kept.cursor_;
   Header header;
-  RecordedShot shot;
-  for (; segment != segments_.end() && segment->first <= last; ++segment) {
-    if (cursor_.segment != segment->first || cursor_.number >= first) cursor_ = {segment->first};
-    const File file = File::for_reading(path(segment->first));
-    // Empty if they are damaged.
-    const auto read_data = [&]() -> std::string_view {
-      data.resize(header.data_bytes() / sizeof(float));
-      file.read_at(cursor_.offset - header.data_bytes(), data.data(), header.data_bytes());
-      const std::string_view bytes(reinterpret_cast<char*>(data.data()), header.data_bytes());
-      return xxh64(bytes) == header.data_hash() ? bytes : "";
-    };
-    while (read_header(file, segment->second, cursor_.offset, header, shot.origin)) {
-      if (header.number > last) return;
-      cursor_.offset += header.total_bytes();
+  // Empty if they are damaged.
+  const auto read_data = [&] {
+    data.resize(header.data_bytes() / sizeof(float));
+    file->read_at(cursor.offset - header.data_bytes(), data.data(), header.data_bytes());
+    return xxh64(bytes_of(data)) == header.data_hash() ? bytes_of(data) : "";
+  };
+  for (; segment != kept.segments_.end() && segment->first <= last; ++segment, file.reset()) {
+    if (!file) {
+      if (cursor.segment != segment->first || cursor.number >= first) cursor = {segment->first};
+      file.emplace(File::for_reading(kept.path(segment->first)));
+    }
+    while (read_header(*file, segment->second, cursor.offset, header, origin)) {
+      if (header.number > last) return false;
+      cursor.offset += header.total_bytes();
       if (header.flags & kIsAxis) {
-        cursor_.axis = std::make_shared<Axis>(read_data());
+        cursor.axis = std::make_shared<Axis>(read_data());
         continue;
       }
-      cursor_.number = header.number;
-      if (header.number < first || !cursor_.axis) continue;
-      if (header.channels == 0 || header.channels != cursor_.axis->channels()) continue;
-      if (read == Read::kCounts && read_data().empty()) continue;
-      if (read == Read::kCounts) mend_origin(shot.origin);
-      shot.axis = cursor_.axis;
-      shot.counts = read == Read::kCounts ? data.data() : nullptr;
-      shot.shot = {static_cast<int>(header.position), (header.flags & kSaturated) != 0};
-      shot.number = header.number;
-      shot.spot = header.spot;
-      shot.hash = header.data_hash();
-      if (!visit(shot, {header.model, kHashDigits})) return;
+      number = cursor.number = header.number;
+      axis = cursor.axis;
+      if (number < first || !axis || header.channels != axis->channels()) continue;
+      if (header.channels == 0 || (with_counts && read_data().empty())) continue;
+      if (with_counts) mend_origin(origin);
+      counts = with_counts ? data.data() : nullptr;
+      shot = {static_cast<int>(header.position), (header.flags & kSaturated) != 0};
+      spot = header.spot;
+      hash = header.data_hash();
+      model.assign(header.model, kHashDigits);
+      return true;
     }
   }
+  return false;
 }
 
 }  // namespace libsadapt

@@ -4,7 +4,6 @@
 // spectra go home. docs/formats.md describes the files.
 #pragma once
 
-#include <functional>
 #include <map>
 #include <optional>
 #include <string>
@@ -15,6 +14,13 @@
 namespace libsadapt {
 
 class KeptSpectra {
+  // Where a read ended, so that the next need not begin at its file's start.
+  struct Cursor {
+    int64_t segment = 0, number = 0;
+    uint64_t offset = 0;
+    std::shared_ptr<Axis> axis = {};
+  };
+
  public:
   // With no folder, shots are numbered and not kept. Beyond the limit, the expendable make way.
   KeptSpectra(std::string folder, uint64_t limit_bytes);
@@ -35,12 +41,20 @@ class KeptSpectra {
   // Uses up a number, for a shot whose spectrum is lost.
   void pass_over() { ++last_; }
 
-  // Returns false to stop. The shot lasts until then.
-  using Visit = std::function<bool(const RecordedShot& shot, std::string_view model)>;
-  enum class Read { kCounts, kHashes };
+  // Intact shots in turn: `for (auto shot = kept.read(...); shot.next();)`. One at a time.
+  struct Reader : RecordedShot {
+    bool next();
 
-  // The intact shots from `first` to `last`.
-  void for_each(int64_t first, int64_t last, const Visit& visit, Read read = Read::kCounts);
+    KeptSpectra& kept;
+    const int64_t first, last;
+    const bool with_counts;
+    std::map<int64_t, uint64_t>::const_iterator segment;
+    // The id of the one that answered it.
+    std::string model = {};
+    std::optional<File> file = {};
+    Floats data = {};
+  };
+  Reader read(int64_t first, int64_t last = INT64_MAX, bool with_counts = true);
 
   // The shots up to this number make way at the limit.
   int64_t expendable = 0;
@@ -49,13 +63,6 @@ class KeptSpectra {
   bool drop_oldest_through(int64_t number);
 
  private:
-  // Where a read ended, so that the next need not begin at its file's start.
-  struct Cursor {
-    int64_t segment = 0, number = 0;
-    uint64_t offset = 0;
-    std::shared_ptr<Axis> axis = {};
-  };
-
   std::string path(int64_t first) const;
   void append(const RecordedShot& shot, const std::string& model);
 

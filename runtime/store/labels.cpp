@@ -7,11 +7,8 @@
 #include "base/names.h"
 
 namespace libsadapt {
-namespace {
 
 constexpr size_t kLearntRows = 256;
-
-}  // namespace
 
 int Labels::class_of(const std::string& name) const {
   if (!model_.classifier()) return -1;

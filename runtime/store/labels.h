@@ -4,8 +4,6 @@
 #include <optional>
 
 #include "adaptation/adapter.h"
-#include "store/generations.h"
-#include "store/store.h"
 #include "store/timeline.h"
 
 namespace libsadapt {
@@ -14,13 +12,8 @@ constexpr size_t kMostLabelledShots = 4096;
 
 class Labels : public LabelledSpectra {
  public:
-  Labels(Model& model, Store& store, Timeline& timeline, const ActiveGeneration& current,
-         const Provenance& provenance)
-      : model_(model),
-        store_(store),
-        timeline_(timeline),
-        current_(current),
-        provenance_(provenance) {}
+  Labels(Model& model, Store& store, Timeline& timeline, const Provenance& provenance)
+      : model_(model), store_(store), timeline_(timeline), provenance_(provenance) {}
 
   bool empty() const override { return store_.facts.labels().empty(); }
   bool unlearnt() const override;
@@ -56,7 +49,6 @@ class Labels : public LabelledSpectra {
   Model& model_;
   Store& store_;
   Timeline& timeline_;
-  const ActiveGeneration& current_;
   const Provenance& provenance_;
 
   std::optional<Rows> rows_;

@@ -2,8 +2,7 @@
 
 #include <algorithm>
 
-#include "base/error.h"
-#include "store/onset.h"
+#include "base/names.h"
 
 namespace libsadapt {
 
@@ -13,8 +12,8 @@ Learnt::Learnt(Model& model, Store& store)
       store_(store),
       initial_(model.activate(model.initial_generation())),
       current_(initial_),
-      timeline(store.database, model, current_),
-      labels(model, store, timeline, current_, provenance_) {
+      timeline(store, model, current_),
+      labels(model, store, timeline, provenance_) {
   reload();
 }
 
@@ -52,6 +51,28 @@ void Learnt::put_in_force(ActiveGeneration generation) {
   timeline.forget();
 }
 
+void Learnt::refit_parts(Scope scope, Proposal& proposal) {
+  const Generation& current = generation();
+  std::optional<Generation>& candidate = proposal.generation;
+  if (scope == Scope::kUnlearn && !candidate) {
+    candidate.emplace(current).classifier = initial_.generation.classifier;
+  }
+
+  if (candidate) {
+    candidate->standardization = current.standardization;
+    candidate->added = current.added;
+  }
+
+  // The added classes follow the labels.
+  const bool relabelled =
+      scope == Scope::kUnlearn || (scope == Scope::kEverything && labels.unlearnt());
+  if (!relabelled) return;
+  AddedClasses added = labels.fit_added_classes();
+  if (added.names.empty() && current.added.names.empty()) return;
+  if (!added.names.empty()) proposal.findings.push_back({"classes-added", {}, joined(added.names)});
+  (candidate ? *candidate : candidate.emplace(current)).added = std::move(added);
+}
+
 void Learnt::accept(Generation candidate, Provenance inherits, std::optional<int64_t> since) {
   const int64_t number = candidate.number = generations.newest() + 1;
   Provenance next{generation().number, inherits.corrected_by, store_.facts.shares(),
@@ -75,13 +96,13 @@ void Learnt::accept(Generation candidate, Provenance inherits, std::optional<int
   ActiveGeneration active = model_.activate(std::move(candidate));
   int64_t first_shot = since.value_or(store_.kept.last() + 1);
   if (undated && active.generation.transfer.fitted()) {
-    first_shot = find_onset(model_, store_, timeline, active.corrector, first_shot);
+    first_shot = timeline.find_onset(active.corrector, first_shot);
   }
   put_in_force(std::move(active));
 
   if (new_transfer) {
     timeline.begin(first_shot, generation());
-    timeline.prune(store_.kept.first());
+    timeline.prune();
     // Labels that are now read by another transfer are learnt again.
     const auto reread = [&](const FactShot& shot) { return shot.as_of >= first_shot; };
     for (const Fact& label : store_.facts.labels()) {

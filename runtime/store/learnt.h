@@ -23,6 +23,10 @@ class Learnt {
   // Drops all that another model had learnt.
   void begin_anew();
 
+  // Completes an adapter's proposal with the parts that no adapter knows, fitted to the facts in
+  // force. A new part is added here. An unlearning always gets a generation.
+  void refit_parts(Scope scope, Proposal& proposal);
+
   // Numbers it and puts it in force. It rests on the labels in force, and on all that it
   // `inherits`. A new transfer is right from shot `since` on, or else from the next, and for as
   // long before as the kept shots show.

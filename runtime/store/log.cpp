@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "base/clock.h"
-#include "base/error.h"
 #include "base/xxh64.h"
 #include "store/schema.h"
 
@@ -17,24 +15,73 @@ bool is_frequent(const Json& kind) {
   return kind == "answer" || kind == "spot" || kind == "revision";
 }
 
-std::optional<std::string> text_in(const Json& entry, const char* key) {
-  const auto found = entry.find(key);
-  if (found == entry.end() || !found->is_string()) return std::nullopt;
-  return found->get<std::string>();
+bool is_count(const Json& value) {
+  return value.is_number_integer() && value.get<uint64_t>() <= kLargestId;
 }
 
-// A whole number, or with `end` that end of a range.
-std::optional<int64_t> number_in(const Json& entry, const char* key, size_t end = 0) {
-  const auto found = entry.find(key);
-  if (found == entry.end()) return std::nullopt;
-  const Json& value = found->is_array() && found->size() == 2 ? (*found)[end] : *found;
-  return value.is_number_integer() ? std::optional(value.get<int64_t>()) : std::nullopt;
+bool is_range(const Json& value) {
+  return value.is_array() && value.size() == 2 && is_count(value[0]) && is_count(value[1]);
 }
+
+bool is_list_of_named(const Json& value) {
+  const auto named = [](const Json& each) {
+    return each.contains("name") && each["name"].is_string();
+  };
+  return value.is_array() && std::all_of(value.begin(), value.end(), named);
+}
+
+// These take the entry's id, and its text.
+constexpr char kAddAnswer[] = R"(
+    INSERT INTO answers (id, current, changed, sequence, first_sequence, last_sequence, spot,
+      is_spot, first_shot, last_shot, hash, source, name, site, sample)
+    VALUES (?1, ?1, ?1, ?2 ->> 'sequence', coalesce(?2 ->> 'sequence', ?2 ->> '$.answers[0]'),
+      coalesce(?2 ->> 'sequence', ?2 ->> '$.answers[1]'), coalesce(?2 ->> 'spot', -?1),
+      ?2 -> 'shot' IS NULL, ?2 ->> '$.kept[0]', ?2 ->> '$.kept[1]', ?2 ->> 'hash', ?2 ->> 'source',
+      ?2 ->> 'name', ?2 ->> 'site', ?2 ->> 'sample'))";
+const std::string kMakeCurrent =
+    R"(
+    UPDATE answers SET current = ?1, changed = ?1, model = ?2 ->> 'model',
+      generation = ?2 ->> 'generation', status = ?2 ->> 'status', warning = ?2 ->> 'warning',
+      label = ?2 ->> 'label', undone = 3 * (undone > 0), label_id = )" +
+    std::string(kLabelOfAnswer) +
+    " WHERE id = iif(?2 ->> 'kind' = 'revision', ?2 ->> 'revises', ?1)";
+constexpr char kAddNote[] = R"(
+    INSERT INTO amendments (spot, note, notes, changed)
+    SELECT ?2 ->> 'spot', ?2 ->> 'text', json_array(?2 ->> 'text'), ?1
+    WHERE ?2 ->> 'spot' NOT NULL AND ?2 ->> 'text' != ''
+    ON CONFLICT DO UPDATE SET note = coalesce(nullif(note, '') || '; ', '') || excluded.note,
+      notes = json_insert(notes, '$[#]', excluded.note), changed = ?1, pulled = 0)";
 
 }  // namespace
 
+std::string drop_malformed_fields(Json& entry) {
+  std::string problem;
+  const auto keep_if = [&](const char* key, auto fits, const char* wanted) {
+    const auto field = entry.find(key);
+    if (field == entry.end() || fits(*field)) return;
+    if (!field->is_null()) problem = to_text(key) + " must be " + wanted;
+    entry.erase(field);
+  };
+  for (const char* key : {"model", "status", "warning", "hash", "source", "name", "sample", "site",
+                          "label", "given_label", "text"}) {
+    keep_if(key, std::mem_fn(&Json::is_string), "text");
+  }
+  for (const char* key : {"spot", "generation", "revises"}) {
+    keep_if(key, is_count, "a whole number");
+  }
+  keep_if("novel", std::mem_fn(&Json::is_boolean), "true or false");
+  keep_if("kept", is_range, "[first, last]");
+  keep_if("oxides", is_list_of_named, "a list of objects, each with a name");
+  return problem;
+}
+
 int64_t Log::pulled() const {
   return std::max(database_.get("pulled_answers"), database_.get("pulled_spots"));
+}
+
+std::string Log::now() const {
+  auto row = database_.query("SELECT strftime('%Y-%m-%dT%H:%M:%fZ')");
+  return row.next() ? row.text(0) : "";
 }
 
 Json Log::add(Json entry) {
@@ -42,7 +89,7 @@ Json Log::add(Json entry) {
   entry["id"] = next_id();
   if (is_numbered(entry["kind"])) entry["sequence"] = last_sequence() + 1;
   if (entry.contains("status")) entry["device"] = device();
-  if (!entry.contains("time")) entry["time"] = time_stamp();
+  if (!entry.contains("time")) entry["time"] = now();
   restore(entry);
   return entry;
 }
@@ -52,74 +99,38 @@ void Log::restore(const Json& entry, bool in_force) {
   const std::string kind = text(entry, "kind"), line = to_text(entry);
   database_.write("INSERT INTO entries VALUES (?, ?, ?, ?)", id, kind, line, xxh64(line));
   if (id > last_id()) database_.set("last_id", id);
-  if (const int64_t sequence = number_in(entry, "sequence").value_or(0);
-      is_numbered(kind) && sequence > last_sequence()) {
-    database_.set("last_sequence", sequence);
+  if (is_numbered(kind) && entry.value("sequence", Json(0)) > last_sequence()) {
+    database_.set("last_sequence", integer(entry, "sequence", 1, INT64_MAX));
   }
-  if (kind == "note") add_note(entry);
+  if (kind == "note" && database_.write(kAddNote, id, line) > 0) {
+    database_.write("UPDATE answers SET changed = ? WHERE spot = ? ->> 'spot'", id, line);
+  }
   if (!is_numbered(kind) && !is_frequent(kind)) return;
   database_.set("log_bytes", bytes() + line.size());
-  if (kind != "revision") {
-    add_answer(entry);
-  } else if (in_force) {
-    set_current(number_in(entry, "revises").value_or(0), entry);
+  if (kind != "revision") database_.write(kAddAnswer, id, line);
+  if (in_force) database_.write(kMakeCurrent, id, line);
+}
+
+bool Log::Entries::next() {
+  while (rows.next()) {
+    if (xxh64(line()) == rows.bytes(1)) return true;
   }
-}
-
-void Log::add_answer(const Json& entry) {
-  const int64_t id = entry["id"];
-  const char* sequences = entry["kind"] == "spot" ? "answers" : "sequence";
-  database_.write(
-      "INSERT INTO answers (id, current, changed, sequence, first_sequence, last_sequence, spot,"
-      " is_spot, first_shot, last_shot, hash, source, name, site, sample)"
-      " VALUES (?1, ?1, ?1, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-      id, number_in(entry, "sequence"), number_in(entry, sequences), number_in(entry, sequences, 1),
-      number_in(entry, "spot").value_or(-id), !entry.contains("shot"), number_in(entry, "kept"),
-      number_in(entry, "kept", 1), text_in(entry, "hash"), text_in(entry, "source"),
-      text_in(entry, "name"), text_in(entry, "site"), text_in(entry, "sample"));
-  set_current(id, entry);
-}
-
-void Log::set_current(int64_t id, const Json& entry) {
-  static const std::string update =
-      "UPDATE answers SET current = ?1, changed = ?1, model = ?, generation = ?, status = ?,"
-      " warning = ?, label = ?, undone = 3 * (undone > 0), label_id = " +
-      std::string(kLabelOfAnswer) + " WHERE id = ?";
-  database_.write(update, number_in(entry, "id"), text_in(entry, "model"),
-                  number_in(entry, "generation"), text_in(entry, "status"),
-                  text_in(entry, "warning"), text_in(entry, "label"), id);
-}
-
-void Log::add_note(const Json& entry) {
-  const auto spot = number_in(entry, "spot"), id = number_in(entry, "id");
-  const std::string note = text_in(entry, "text").value_or("");
-  if (!spot || note.empty()) return;
-  database_.write(
-      "INSERT INTO amendments (spot, note, notes, changed) VALUES (?1, ?2, json_array(?2), ?3)"
-      " ON CONFLICT DO UPDATE SET note = coalesce(nullif(note, '') || '; ', '') || ?2,"
-      " notes = json_insert(notes, '$[#]', ?2), changed = ?3, pulled = 0",
-      spot, note, id);
-  database_.write("UPDATE answers SET changed = ? WHERE spot = ?", id, spot);
+  return false;
 }
 
 Json Log::entry(int64_t id) const {
-  auto row = database_.query("SELECT entry, checksum FROM entries WHERE id = ?", id);
-  if (!row.next() || xxh64(row.bytes(0)) != row.bytes(1)) return nullptr;
-  Json entry = Json::parse(row.bytes(0), nullptr, /*allow_exceptions=*/false);
-  return entry.is_object() ? std::move(entry) : Json();
+  Entries found{database_.query("SELECT entry, checksum FROM entries WHERE id = ?", id)};
+  return found.next() ? found.entry() : Json();
 }
 
-void Log::for_each(const std::vector<std::string>& kinds, Range range,
-                   const std::function<bool(Json&)>& visit) const {
-  std::string select = "SELECT id FROM entries ";
+Log::Entries Log::entries(const std::vector<std::string>& kinds, Range range) const {
+  std::string select = "SELECT entry, checksum FROM entries ";
   select += std::any_of(kinds.begin(), kinds.end(), is_frequent)
                 ? "WHERE"
                 : "INDEXED BY other_entries WHERE kind NOT IN ('answer', 'spot', 'revision') AND";
   select += " id > ? AND id < ? AND kind IN (SELECT value FROM json_each(?)) ORDER BY id";
   if (range.backward) select += " DESC";
-  for (auto row = database_.query(select, range.after, range.before, to_text(kinds)); row.next();) {
-    if (Json found = entry(row.number(0)); !found.is_null() && !visit(found)) return;
-  }
+  return {database_.query(select, range.after, range.before, to_text(kinds))};
 }
 
 bool Log::drop_oldest(int64_t sequence) {
@@ -129,8 +140,7 @@ bool Log::drop_oldest(int64_t sequence) {
       sequence);
   if (last == 0) return false;
   const std::string dropped =
-      " FROM entries WHERE id <= ?"
-      " AND kind IN ('answer', 'refusal', 'spot', 'revision')";
+      " FROM entries WHERE id <= ? AND kind IN ('answer', 'refusal', 'spot', 'revision')";
   const uint64_t freed =
       database_.number("SELECT sum(length(CAST(entry AS BLOB)))" + dropped, last);
   database_.write("DELETE" + dropped, last);

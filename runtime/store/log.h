@@ -4,7 +4,6 @@
 // changed, and the only ones ever dropped are answers that the host has.
 #pragma once
 
-#include <functional>
 #include <string>
 #include <vector>
 
@@ -14,6 +13,11 @@
 namespace libsadapt {
 
 constexpr int64_t kLargestId = 999'999'999'999;
+
+// Removes the fields of an entry or an origin that the runtime reads back and that have another
+// type, so that one odd entry cannot keep the others from being read. Gives what is wrong with one
+// of them, or nothing if they were all null.
+std::string drop_malformed_fields(Json& entry);
 
 class Log {
  public:
@@ -32,6 +36,9 @@ class Log {
   // Of the answers, which alone count against the log's bound.
   uint64_t bytes() const { return database_.get("log_bytes"); }
 
+  // In UTC and ISO 8601. Nothing that is learnt may depend on it.
+  std::string now() const;
+
   // Numbers, dates and writes it.
   Json add(Json entry);
 
@@ -41,22 +48,26 @@ class Log {
   // Null if it is damaged, or not there.
   Json entry(int64_t id) const;
 
-  // The intact entries of some kinds, with ids between two. `visit` returns false to stop.
+  // Intact entries in turn: `for (auto each = log.entries(...); each.next();)`.
+  struct Entries {
+    bool next();
+    std::string_view line() const { return rows.bytes(0); }
+    Json entry() const { return Json::parse(line(), nullptr, /*allow_exceptions=*/false); }
+
+    Database::Rows rows;
+  };
+
+  // Those of some kinds, with ids between two.
   struct Range {
     int64_t after = 0, before = INT64_MAX;
     bool backward = false;
   };
-  void for_each(const std::vector<std::string>& kinds, Range range,
-                const std::function<bool(Json& entry)>& visit) const;
+  Entries entries(const std::vector<std::string>& kinds, Range range) const;
 
   // Drops a few of the oldest spots that end at `sequence` or before. False if there are none.
   bool drop_oldest(int64_t sequence);
 
  private:
-  void add_answer(const Json& entry);
-  void set_current(int64_t id, const Json& entry);
-  void add_note(const Json& entry);
-
   Database& database_;
 };
 

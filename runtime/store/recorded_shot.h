@@ -16,17 +16,11 @@ namespace libsadapt {
 
 class Axis {
  public:
-  explicit Axis(std::vector<double> wavelength) : wavelength_(std::move(wavelength)) {}
-
-  // `bytes` holds whole f64s.
-  explicit Axis(std::string_view bytes) : wavelength_(bytes.size() / sizeof(double)) {
-    bytes.copy(reinterpret_cast<char*>(wavelength_.data()), channels() * sizeof(double));
-  }
+  // `bytes` holds f64s.
+  explicit Axis(std::string_view bytes) : wavelength_(array_in<std::vector<double>>(bytes)) {}
 
   size_t channels() const { return wavelength_.size(); }
-  std::string_view bytes() const {
-    return {reinterpret_cast<const char*>(wavelength_.data()), channels() * sizeof(double)};
-  }
+  std::string_view bytes() const { return bytes_of(wavelength_); }
 
   // Throws unless it covers the model's.
   Resampler& onto(const FrontEnd& front_end) {

@@ -9,6 +9,7 @@ constexpr int kStoreFormat = 3;
 constexpr char kSchema[] = R"(
 -- Counters, marks and the hold, by name.
 CREATE TABLE device (key TEXT PRIMARY KEY, value) WITHOUT ROWID;
+INSERT INTO device VALUES ('id', lower(hex(randomblob(8))));
 
 -- The log. No entry is ever changed. SQLite would not notice a flipped bit, hence the checksum.
 CREATE TABLE entries (

@@ -3,10 +3,9 @@
 #include <sys/statvfs.h>
 
 #include <algorithm>
-#include <set>
 
 #include "adaptation/findings.h"
-#include "base/error.h"
+#include "store/search.h"
 
 namespace libsadapt {
 namespace {
@@ -27,11 +26,12 @@ Store::Store(const std::string& folder, const StoreLimits& limits)
       facts(database),
       kept(on_storage() ? folder + "/spectra" : "",
            limits.kept_bytes.value_or(kPulledSpectraBytes)) {
+  database.define("folded", folded);
+  database.define("titles_of", titles_of);
   recover_spectra();
 }
 
 void Store::recover_spectra() {
-  kept.expendable = limits.kept_bytes ? INT64_MAX : database.get("pulled_spectra");
   if (!database.get_text("last_shot").empty()) return kept.recover(database.get("last_shot"));
   // If the database was lost, the spectra are all that is left.
   kept.recover(std::nullopt);
@@ -74,78 +74,12 @@ void Store::require_room() {
                        now.free / 1e6, now.reserve / 1e6) +
                 "make room, or pull the spectra with --spectra so that they can make way");
   }
+  kept.expendable = limits.kept_bytes ? INT64_MAX : database.get("pulled_spectra");
   // The newest answer stays, so that a client can see how far the log has come.
   const int64_t expendable = std::min(log.pulled(), log.last_sequence() - 1);
   while (log.bytes() >= limits.log_bytes && log.drop_oldest(expendable)) continue;
   if (log.bytes() < limits.log_bytes || log.pulled() == log.last_sequence()) return;
   throw Error("the answer log is full; pull its answers to make room");
-}
-
-void Store::acknowledge(const Json& request) {
-  const auto advance = [&](const char* field, const char* key, int64_t most) {
-    if (!request.contains(field)) return;
-    const int64_t mark = integer(request, field, 0, most);
-    if (mark > database.get(key)) database.set(key, mark);
-  };
-  const int64_t before = database.get("pulled_answers");
-  advance("through", "pulled_answers", log.last_sequence());
-  advance("spots", "pulled_spots", log.last_sequence());
-  advance("spectra", "pulled_spectra", kept.last());
-  advance("facts", "pulled_facts", log.last_id());
-  if (!limits.kept_bytes) kept.expendable = database.get("pulled_spectra");
-
-  // A table of spots is brought up to date, and one of shots is only added to.
-  const bool of_spots = request.contains("spots");
-  const int64_t until =
-      request.contains("until") ? integer(request, "until", 0, kLargestId) : log.last_id();
-  database.write(
-      "UPDATE amendments SET pulled = 1 WHERE NOT pulled AND changed <= ? AND EXISTS (SELECT 1 FROM"
-      " answers a WHERE a.spot = amendments.spot AND +last_sequence > ? AND +last_sequence <= ?)",
-      until, of_spots ? 0 : before, database.get(of_spots ? "pulled_spots" : "pulled_answers"));
-}
-
-Json Store::unpulled() {
-  const int64_t pulled_facts = database.get("pulled_facts");
-  // A file at home may lack a label that a rollback brought back, or have one that was taken back.
-  std::set<Json> labels, restored;
-  log.for_each({"retraction", "rollback"}, {pulled_facts}, [&](Json& entry) {
-    if (entry["kind"] == "retraction")
-      labels.insert(entry["labels"].begin(), entry["labels"].end());
-    restored.insert(entry["restored"].begin(), entry["restored"].end());
-    return true;
-  });
-  for (const Fact& label : facts.labels()) {
-    const bool is_new = label.id > pulled_facts || restored.count(label.id);
-    if (is_new && !label.shots.empty()) labels.insert(label.id);
-  }
-  size_t assays = 0;
-  log.for_each({"assay"}, {pulled_facts}, [&](Json&) { return ++assays; });
-  return {{"answers", log.last_sequence() - log.pulled()},
-          {"assays", assays},
-          {"notes", database.number("SELECT count(*) FROM amendments m WHERE NOT pulled AND"
-                                    " EXISTS (SELECT 1 FROM answers a WHERE a.spot = m.spot)")},
-          {"labels", labels.size()},
-          {"spectra", kept.last() - std::max(database.get("pulled_spectra"), kept.first() - 1)}};
-}
-
-Json Store::status() {
-  const Disk room = disk();
-  const int64_t dropped = kept.first() - 1 - database.get("pulled_spectra");
-  return {{"device", log.device()},
-          {"log",
-           {{"id", log.device()},
-            {"last", log.last_sequence()},
-            {"last_id", log.last_id()},
-            {"acknowledged", database.get("pulled_answers")},
-            {"bytes", log.bytes()}}},
-          {"kept",
-           {{"first", kept.first()},
-            {"last", kept.last()},
-            {"bytes", kept.bytes()},
-            {"bound", limits.kept_bytes ? Json(*limits.kept_bytes) : Json()},
-            {"dropped_unpulled", std::max<int64_t>(0, dropped)}}},
-          {"disk", {{"free", room.free}, {"reserve", room.reserve}}},
-          {"unpulled", unpulled()}};
 }
 
 void Store::warn(const std::string& warning) {

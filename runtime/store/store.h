@@ -38,11 +38,10 @@ class Store {
   // Lets what was pulled make way. Throws unless there is then room for more answers.
   void require_room();
 
-  // The host has stored what an `acknowledge` request names.
-  void acknowledge(const Json& request);
-
-  // Its part of the `status` reply.
-  Json status();
+  struct Disk {
+    uint64_t free, reserve;
+  };
+  Disk disk() const;
 
   // What could not be read or written, without stopping the runtime. The latest only.
   const std::deque<std::string>& warnings() const { return warnings_; }
@@ -57,12 +56,6 @@ class Store {
   KeptSpectra kept;
 
  private:
-  struct Disk {
-    uint64_t free, reserve;
-  };
-
-  Disk disk() const;
-  Json unpulled();
   void recover_spectra();
 
   std::deque<std::string> warnings_;

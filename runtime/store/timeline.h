@@ -5,13 +5,14 @@
 
 #include "model/model.h"
 #include "store/generations.h"
+#include "store/store.h"
 
 namespace libsadapt {
 
 class Timeline {
  public:
-  Timeline(Database& database, Model& model, const ActiveGeneration& current)
-      : database_(database), model_(model), current_(current) {}
+  Timeline(Store& store, Model& model, const ActiveGeneration& current)
+      : store_(store), database_(store.database), model_(model), current_(current) {}
 
   // From `first_shot` on, `generation`'s transfer is right. Those that it covers up come back if
   // it is undone.
@@ -23,12 +24,8 @@ class Timeline {
   // For a rollback: likewise, until one returns to them.
   void move(int64_t from_generation, int64_t to_generation);
 
-  // Each first shot with its generation. A later one overrules.
-  std::vector<std::pair<int64_t, int64_t>> spans() const;
-
   // The generation whose transfer is right for a shot, and that transfer. Throws on damage.
   int64_t generation_at(int64_t shot) const;
-  Transfer transfer_at(int64_t shot) const { return transfer_of(generation_at(shot)); }
   Transfer transfer_of(int64_t generation) const;
 
   // The generation in force, with that one's transfer, and perhaps the contents' correction of a
@@ -36,10 +33,17 @@ class Timeline {
   const ActiveGeneration& corrected_as(int64_t generation, std::optional<int64_t> contents_as = {});
   void forget() { activated_.clear(); }
 
-  // Drops the transfers that no labelled or assayed shot needs, nor any from `first_kept` on.
-  void prune(int64_t first_kept);
+  // For a transfer whose estimator cannot say since when it has been right: the first shot,
+  // `latest` at most, from which the kept shots look more like training's under `corrector` than
+  // under these transfers. A label that came from files just then may be of either side, and is
+  // dated to the one that it fits.
+  int64_t find_onset(const Corrector& corrector, int64_t latest);
+
+  // Drops the transfers that no kept, labelled or assayed shot needs.
+  void prune();
 
  private:
+  Store& store_;
   Database& database_;
   Model& model_;
   const ActiveGeneration& current_;

@@ -27,10 +27,10 @@ from bench.robustness.specimens import small_model
 
 # The sources whose lines count as each target's coverage.
 PARSERS = {
-    "frames": r"service/frame\.|base/json\.",
-    "requests": r"service/requests/|service/origin\.",
-    "inbox": r"service/(shot_file|origin|inbox)\.",
-    "records": r"/(record|part_record|checkpoints?|generations?)\.",
+    "frames": r"service/requests/request\.|base/json\.",
+    "requests": r"service/requests/|service/incoming\.",
+    "inbox": r"service/(incoming|inbox)\.",
+    "records": r"/(record|checkpoint|restart|generations?)\.",
     "database": r"store/(database|log|facts)\.",
     "kept_spectra": r"store/kept_spectra\.",
     "manifest": r"base/bundle\.|migrate/manifest\.",

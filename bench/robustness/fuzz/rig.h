@@ -1,6 +1,7 @@
 // A runtime in this process, on files in `scratch`, and what must hold of it whatever they are.
 #pragma once
 
+#include <fcntl.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -8,7 +9,7 @@
 #include <map>
 
 #include "inputs.h"
-#include "service/requests/handler.h"
+#include "service/requests/request.h"
 
 namespace libsadapt::fuzz {
 
@@ -44,13 +45,17 @@ inline const std::shared_ptr<Model>& stock_model(const std::string& folder = "mo
   return models[folder];
 }
 
+inline void write_file(const std::string& path, std::string_view bytes) {
+  File(path, O_WRONLY | O_CREAT | O_TRUNC).write_at(0, bytes);
+}
+
 // Leaves nothing else in `scratch`.
 inline void lay_out(const Files& files) {
   remove_tree("scratch");
   for (const auto& [name, bytes] : files) {
     const std::filesystem::path path = "scratch/" + name;
     make_folder(path.parent_path());
-    replace_file(path, bytes, Durability::kCached);
+    write_file(path, bytes);
   }
 }
 
@@ -79,19 +84,19 @@ inline void expect_own_words(const std::string& message) {
 class Rig {
  public:
   explicit Rig(const Options& options, std::shared_ptr<Model> model = stock_model())
-      : service(options, std::move(model)), handler_(service) {
+      : service(options, std::move(model)) {
     greet();
   }
 
   // As a new client, which has sent no axis.
   void reconnect() {
-    handler_.emplace(service);
+    client_ = {};
     greet();
   }
 
   // Every request gets one whole frame, with an object in valid UTF-8.
   Json reply_to(const Frame& frame) {
-    const std::string reply = handler_->reply_to(frame);
+    const std::string reply = libsadapt::reply_to(service, client_, frame);
     const size_t text = get<uint32_t>(reply, 0), data = get<uint32_t>(reply, 4);
     expect(reply.size() == 8 + text + data, "a reply's lengths are wrong");
     Json fields = Json::parse(reply.substr(8, text));
@@ -135,7 +140,7 @@ class Rig {
  private:
   void greet() { demand(R"({"op":"hello","protocol":2})"); }
 
-  std::optional<RequestHandler> handler_;
+  Client client_;
   Frame frame_;
 };
 

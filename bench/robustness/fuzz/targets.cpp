@@ -10,7 +10,6 @@
 #include "base/lanes.h"
 #include "mutator.h"
 #include "rig.h"
-#include "service/wakeup.h"
 
 namespace libsadapt::fuzz {
 namespace {
@@ -96,7 +95,6 @@ void inbox(const std::string& input) {
   try {
     ShotFile file("scratch/inbox/a.libs");
     for (size_t row = 0; row < file.rows(); ++row) parse_object(file.read(row).origin);
-  } catch (const Unfinished&) {
   } catch (const Error&) {
   }
   if (!goes_on(input)) return;
@@ -113,10 +111,9 @@ void inbox(const std::string& input) {
   const bool refused = service.inbox->refused() > 0;
   const Log& log = service.store.log;
   expect(log.last_sequence() == (refused ? 1 : get<uint32_t>(input, 20)), "shots are lost");
-  log.for_each({"refusal"}, {}, [](Json& entry) {
-    expect_own_words(entry.value("error", ""));
-    return true;
-  });
+  for (auto each = log.entries({"refusal"}, {}); each.next();) {
+    expect_own_words(each.entry().value("error", ""));
+  }
   rig.demand(R"({"op":"spectra","after":0,"limit":99})");
 }
 
@@ -183,7 +180,7 @@ void records(const std::string& input) {
     // Only for its patches is the checkpoint a record, between a header and a hash.
     std::string bytes = records[checkpoint].substr(records[checkpoint].find('\n') + 1);
     bytes.resize(bytes.size() - kHashDigits);
-    replace_file(checkpoint, bytes, Durability::kCached);
+    write_file(checkpoint, bytes);
     ustm["hash"] = xxh64(bytes);
     database.set("ustm", to_text(ustm));
     database.commit();
@@ -285,10 +282,10 @@ void kept_spectra(const std::string& input) {
   unless_newer([] {
     KeptSpectra kept("scratch/spectra", 1 << 18);
     kept.recover(std::nullopt);
-    kept.for_each(1, INT64_MAX, [](const RecordedShot& shot, std::string_view) {
+    for (auto shot = kept.read(1); shot.next();) {
       expect(xxh64(shot.bytes()) == shot.hash, "a damaged spectrum is given out");
-      return parse_object(shot.origin).is_object();
-    });
+      parse_object(shot.origin);
+    }
     kept.recover(3);
   });
   if (!goes_on(input)) return;

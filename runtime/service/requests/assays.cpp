@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <map>
 
+#include "service/undo.h"
+
 namespace libsadapt {
 namespace {
 
@@ -20,15 +22,13 @@ const std::string kLabelledFiles =
 std::map<std::string, std::vector<FactShot>> shots_of(Store& store, const Json& names) {
   std::map<std::string, std::vector<FactShot>> shots;
   for (const Json& name : names) shots[name];
-  const auto take = [&](const AnswerRow& row) {
+  for (auto row = store.history.where(kOfSamples, to_text(names)); row.next();) {
     const Json entry = store.history.entry(row, History::kFirst);
     for (int64_t n = std::max(row.first_shot, store.kept.first());
          !entry.is_null() && n <= row.last_shot; ++n) {
       shots[text(entry, "sample")].push_back({"", n, n});
     }
-    return true;
-  };
-  store.history.for_each(kOfSamples, take, to_text(names));
+  }
   for (auto row = store.database.query(kLabelledFiles); row.next();) {
     const Shot shot{int(row.number(3)), row.number(4) != 0};
     if (shots.count(row.text(0)))
@@ -40,7 +40,7 @@ std::map<std::string, std::vector<FactShot>> shots_of(Store& store, const Json& 
 }  // namespace
 
 Json add_assays(Service& service, const Json& request) {
-  if (flag(request, "undo")) return service.undo.take_back("assay");
+  if (flag(request, "undo")) return take_back(service, "assay");
   Store& store = service.store;
   const Json& given = member(request, "assays");
   require(given.is_array() && !given.empty() && given.size() <= kMostSamples,
@@ -73,13 +73,12 @@ Json add_assays(Service& service, const Json& request) {
   }
   Answer answer;
   for (const auto& [number, place] : chosen) {
-    store.kept.for_each(number, number, [&, place = place](const RecordedShot& shot, auto) {
+    for (auto shot = store.kept.read(number, number); shot.next();) {
       answer_shot(service.model, {service.learnt.active()}, shot, answer);
-      if (!trainable(answer.status)) return true;
+      if (!trainable(answer.status)) continue;
       store.facts.keep_spectrum(shot);
       fact.shots.push_back({shot.hash, shot.number, shot.number, place, shot.shot});
-      return true;
-    });
+    }
   }
   for (const FactShot& shot : fact.shots) {
     Json& count = assays[shot.standard]["shots"];
@@ -96,12 +95,11 @@ Json add_assays(Service& service, const Json& request) {
 Json list_assays(Service& service, const Request& request) {
   Store& store = service.store;
   if (request.fields.contains("answers_of")) {
-    const auto put = [&](const AnswerRow& row) {
+    const std::string names = to_text(texts(request.fields, "answers_of"));
+    for (auto row = store.history.where(kOfSamples, names); row.next();) {
       const Json entry = store.history.entry(row, History::kCurrent);
       if (!entry.is_null()) request.data += to_text(entry) + '\n';
-      return true;
-    };
-    store.history.for_each(kOfSamples, put, to_text(texts(request.fields, "answers_of")));
+    }
     return Json::object();
   }
   Json known = {{"assays", service.standards.assays()}, {"samples", Json::array()}};

@@ -1,8 +1,5 @@
-#include "service/requests/log_pages.h"
-
-#include <algorithm>
-
-#include "base/xxh64.h"
+// The `log` request: a page of the log's entries, or of its spots, as lines of JSON.
+#include "service/requests/request.h"
 #include "store/search.h"
 
 namespace libsadapt {
@@ -19,8 +16,14 @@ const std::string kShown = R"(printf('%s %s %s %s %s %s %s', source, a.name,
       titles_of(printf('%s %s %s', status, warning, iif(undone IN (1, 2), 'undone', ''))),
       iif(instr(warning, 'novel'), '', label)) END))";
 
-// Returns false once the page is full.
-using Put = std::function<bool(const Json& entry)>;
+// A reply's data.
+struct Page {
+  bool has_room() const { return left > 0 && data.size() < kPageBytes; }
+  void put(std::string_view line) { data.append(line).push_back('\n'), --left; }
+
+  std::string& data;
+  size_t left;
+};
 
 struct Filter {
   explicit Filter(const Json& request)
@@ -57,13 +60,11 @@ std::string fitting(const Filter& filter) {
 Json count_spots(Store& store, const Filter& filter) {
   int64_t spots = 0, refused = 0, warned = 0;
   Json materials = Json::object();
-  for (auto row = store.database.query(
-           "SELECT status = 'refused', " + kWarned +
-               ", label, count(*) FROM answers a LEFT JOIN amendments m ON m.spot = a.spot"
-               " LEFT JOIN facts f ON f.id = label_id WHERE " +
-               fitting(filter) + " GROUP BY 1, 2, 3",
-           filter.spot, filter.range.after, filter.range.before, filter.warned, filter.answered,
-           to_text(filter.words));
+  for (auto row =
+           store.database.query("SELECT status = 'refused', " + kWarned + ", label, count(*)" +
+                                    History::kFrom + fitting(filter) + " GROUP BY 1, 2, 3",
+                                filter.spot, filter.range.after, filter.range.before, filter.warned,
+                                filter.answered, to_text(filter.words));
        row.next();) {
     (row.number(0) ? refused : spots) += row.number(3);
     if (!row.number(0) && row.number(1)) warned += row.number(3);
@@ -72,12 +73,14 @@ Json count_spots(Store& store, const Filter& filter) {
   return {{"spots", spots}, {"refused", refused}, {"warned", warned}, {"materials", materials}};
 }
 
-void put_spots(Store& store, const Filter& filter, const Put& put) {
+void put_spots(Store& store, const Filter& filter, Page& page) {
   const std::string clause =
       fitting(filter) + " ORDER BY a.id" + (filter.range.backward ? " DESC" : "");
-  const auto take = [&](const AnswerRow& row) {
+  auto row = store.history.where(clause, filter.spot, filter.range.after, filter.range.before,
+                                 filter.warned, filter.answered, to_text(filter.words));
+  while (page.has_room() && row.next()) {
     Json entry = store.history.entry(row, History::kFirst);
-    if (entry.is_null()) return true;
+    if (entry.is_null()) continue;
     if (row.current != row.id) {
       Json revision = store.history.entry(row, History::kCurrent);
       if (!revision.is_null()) entry["revision"] = std::move(revision);
@@ -85,10 +88,8 @@ void put_spots(Store& store, const Filter& filter, const Put& put) {
     entry["notes"] = Json::parse(row.notes.empty() ? "[]" : row.notes, nullptr, false);
     if (!entry["notes"].is_array()) entry["notes"] = Json::array({row.note});
     add_spectra_and_label(store, row, entry);
-    return put(entry);
-  };
-  store.history.for_each(clause, take, filter.spot, filter.range.after, filter.range.before,
-                         filter.warned, filter.answered, to_text(filter.words));
+    page.put(to_text(entry));
+  }
 }
 
 bool mentions(const Json& entry, const std::vector<std::string>& words) {
@@ -101,68 +102,52 @@ bool mentions(const Json& entry, const std::vector<std::string>& words) {
                      [&](auto& word) { return all.find(word) != all.npos; });
 }
 
-// As they were stored.
-void put_entries(Store& store, const std::vector<std::string>& kinds, Filter filter,
-                 const Put& put) {
+void put_entries(Store& store, const std::vector<std::string>& kinds, Filter filter, Page& page) {
   if (filter.spot) {
-    auto ids = store.database.query("SELECT min(id), max(changed) FROM answers WHERE spot = ?",
-                                    filter.spot);
+    // A spot's own answers end with its last row, and what is said of it with its last change.
+    const bool own =
+        std::all_of(kinds.begin(), kinds.end(), [](auto& kind) { return kind == "answer"; });
+    auto ids = store.database.query(
+        "SELECT min(id), max(iif(?, id, changed)) FROM answers WHERE spot = ?", own, filter.spot);
     ids.next();
     filter.range.after = std::max(filter.range.after, ids.number(0) - 1);
     filter.range.before = std::min(filter.range.before, ids.number(1) + 1);
-    if (std::all_of(kinds.begin(), kinds.end(), [](auto& kind) { return kind == "answer"; })) {
-      const char* last = "SELECT max(id) + 1 FROM answers WHERE spot = ?";
-      filter.range.before = std::min(filter.range.before, store.database.number(last, filter.spot));
-    }
   }
-  store.log.for_each(kinds, filter.range, [&](Json& entry) {
-    if (filter.spot && entry.value("spot", Json()) != filter.spot) return true;
-    if (filter.warned && entry.value("warning", "").empty()) return true;
-    if (const auto row = store.history.find(entry.value("revises", entry["id"]))) {
-      add_spectra_and_label(store, *row, entry);
-    }
-    return (!filter.words.empty() && !mentions(entry, filter.words)) || put(entry);
-  });
+  for (auto each = store.log.entries(kinds, filter.range); page.has_room() && each.next();) {
+    Json entry = each.entry();
+    if (filter.spot && entry.value("spot", Json()) != filter.spot) continue;
+    if (filter.warned && entry.value("warning", "").empty()) continue;
+    auto row = store.history.where("a.id = ?", int64_t(entry.value("revises", entry["id"])));
+    if (row.next()) add_spectra_and_label(store, row, entry);
+    if (filter.words.empty() || mentions(entry, filter.words)) page.put(to_text(entry));
+  }
 }
 
 // Unparsed, which is several times quicker: a report reads every answer.
-void put_as_stored(Store& store, const Request& request, size_t left) {
-  auto row = store.database.query(
-      "SELECT entry, checksum FROM entries"
-      " WHERE id > ? AND kind IN (SELECT value FROM json_each(?)) ORDER BY id",
-      integer(request.fields, "after", 0, INT64_MAX - 1), to_text(texts(request.fields, "kinds")));
-  while (left > 0 && request.data.size() < kPageBytes && row.next()) {
-    if (xxh64(row.bytes(0)) != row.bytes(1)) continue;
-    request.data.append(row.bytes(0)).push_back('\n');
-    --left;
-  }
+void put_as_stored(Log::Entries entries, Page& page) {
+  while (page.has_room() && entries.next()) page.put(entries.line());
 }
 
 }  // namespace
 
-Json log_page(Store& store, const Request& request) {
+Json log_page(const Request& request) {
   const Json& fields = request.fields;
+  Store& store = request.store;
   if (flag(fields, "count")) return count_spots(store, Filter(fields));
-  const bool by_sequence = !fields.contains("kinds") && !flag(fields, "spots");
-  size_t left = integer(fields, "limit", 1, INT32_MAX);
-  if (!by_sequence) left = std::min(left, kMostEntries);
-  const Put put = [&](const Json& entry) {
-    if (entry.is_null()) return true;
-    request.data.append(to_text(entry)).push_back('\n');
-    return --left > 0 && request.data.size() < kPageBytes;
-  };
-
+  Page page{request.data, size_t(integer(fields, "limit", 1, INT32_MAX))};
+  const auto after = [&] { return integer(fields, "after", 0, INT64_MAX - 1); };
   if (flag(fields, "as_stored")) {
-    put_as_stored(store, request, integer(fields, "limit", 1, INT32_MAX));
-  } else if (by_sequence) {
-    store.history.for_each(
-        "last_sequence > ? AND sequence ORDER BY last_sequence",
-        [&](const AnswerRow& row) { return put(store.log.entry(row.id)); },
-        integer(fields, "after", 0, INT64_MAX - 1));
-  } else if (flag(fields, "spots")) {
-    put_spots(store, Filter(fields), put);
+    put_as_stored(store.log.entries(texts(fields, "kinds"), {after()}), page);
+  } else if (flag(fields, "spots") || fields.contains("kinds")) {
+    page.left = std::min(page.left, kMostEntries);
+    flag(fields, "spots") ? put_spots(store, Filter(fields), page)
+                          : put_entries(store, texts(fields, "kinds"), Filter(fields), page);
   } else {
-    put_entries(store, texts(fields, "kinds"), Filter(fields), put);
+    put_as_stored(
+        {store.database.query("SELECT entry, checksum FROM answers JOIN entries USING (id)"
+                              " WHERE last_sequence > ? AND sequence ORDER BY last_sequence",
+                              after())},
+        page);
   }
   const Log& log = store.log;
   return {{"log", log.device()}, {"last", log.last_sequence()}, {"last_id", log.last_id()}};

@@ -1,9 +1,8 @@
-#include "service/requests/notebook.h"
-
+// Requests that only add to the log: `note`, `amend`, `refuse` and `import`.
 #include <set>
 
 #include "migrate/migrate.h"
-#include "store/entry_fields.h"
+#include "service/requests/request.h"
 
 namespace libsadapt {
 namespace {
@@ -18,60 +17,62 @@ std::string remark(const Json& request, const char* key, const char* what) {
 
 }  // namespace
 
-Json add_note(Service& service, const Json& request) {
-  const int64_t spot = integer(request, "spot", 1, service.store.kept.last());
-  return service.learnt.log("note", {{"spot", spot}, {"text", remark(request, "text", "note")}});
+Json add_note(const Request& request) {
+  const int64_t spot = integer(request.fields, "spot", 1, request.store.kept.last());
+  return request.service.learnt.log(
+      "note", {{"spot", spot}, {"text", remark(request.fields, "text", "note")}});
 }
 
-Json amend_spots(Service& service, const Json& request) {
-  Store& store = service.store;
+// Changes the site, sample or note of every spot that some answers touch.
+Json amend_spots(const Request& request) {
+  Store& store = request.store;
   Json entry = Json::object();
   for (const char* key : {"site", "sample", "note"}) {
-    if (request.contains(key)) entry[key] = remark(request, key, key);
+    if (request.fields.contains(key)) entry[key] = remark(request.fields, key, key);
   }
   require(!entry.empty(), "give a site, a sample or a note to amend");
 
   std::set<int64_t> spots;
-  if (request.contains("spot")) {
-    const int64_t spot = *spots.insert(integer(request, "spot", 1, kLargestId)).first;
+  if (request.fields.contains("spot")) {
+    const int64_t spot = *spots.insert(integer(request.fields, "spot", 1, kLargestId)).first;
     auto row = store.database.query(
         "SELECT min(first_sequence), max(last_sequence) FROM answers WHERE spot = ?", spot);
     if (!row.next() || row.is_null(0)) throw Error("the log has no spot " + std::to_string(spot));
     entry["answers"] = Json::array({Json::array({row.number(0), row.number(1)})});
   } else {
-    for (const auto& [first, last] : answer_ranges(request, store.log.last_sequence())) {
-      int64_t next = first;
-      const auto add = [&](const AnswerRow& row) {
-        next += row.last_sequence == next;
-        spots.insert(row.spot);
-        return true;
-      };
-      store.history.for_each("last_sequence BETWEEN ? AND ? ORDER BY last_sequence", add, first,
-                             last);
-      if (next == first) throw Error("the log no longer has answer " + std::to_string(first));
+    for (const auto& [first, last] : answer_ranges(request.fields, store.log.last_sequence())) {
+      auto row =
+          store.history.where("last_sequence BETWEEN ? AND ? ORDER BY last_sequence", first, last);
+      if (!row.next() || row.last_sequence != first) {
+        throw Error("the log no longer has answer " + std::to_string(first));
+      }
+      do spots.insert(row.spot);
+      while (row.next());
     }
-    entry["answers"] = request["answers"];
+    entry["answers"] = request.fields["answers"];
   }
   entry["spots"] = spots.size();
-  entry = service.learnt.log("amendment", std::move(entry));
+  entry = request.service.learnt.log("amendment", std::move(entry));
   for (int64_t spot : spots) store.history.amend(spot, entry);
   return entry;
 }
 
-Json log_refusal(Service& service, const Json& request) {
-  Json entry = Origin(member(request, "origin"), 1).of(0);
-  const std::string error = text(request, "error").substr(0, kLongestRemark);
+// A file that the client could not read.
+Json log_refusal(const Request& request) {
+  Json entry = Origin(member(request.fields, "origin"), 1).of(0);
+  const std::string error = text(request.fields, "error").substr(0, kLongestRemark);
   entry.update({{"status", "refused"}, {"warning", "refused"}, {"error", error}});
   // So that it comes between no spot's shots.
-  if (service.inbox) service.inbox->settle();
-  service.store.require_room();
-  entry = service.learnt.log("refusal", std::move(entry));
+  if (request.service.inbox) request.service.inbox->settle();
+  request.store.require_room();
+  entry = request.service.learnt.log("refusal", std::move(entry));
   return {{"id", entry["id"]}, {"sequence", entry["sequence"]}};
 }
 
-Json import_spot(Service& service, const Json& request) {
+// One spot's entries and shots from an older history: logged and kept, and never learnt from.
+Json import_spot(const Request& request) {
   const std::set<std::string> kKinds = {"answer", "refusal", "spot", "decision", "note"};
-  Json entries = member(request, "entries");
+  Json entries = member(request.fields, "entries");
   require(entries.is_array() && !entries.empty(), "\"entries\" must be a list of entries");
   size_t answers = 0;
   for (Json& entry : entries) {
@@ -83,18 +84,18 @@ Json import_spot(Service& service, const Json& request) {
   }
   std::optional<ShotFile> file;
   size_t first_row = 0, rows = 0;
-  if (request.contains("path")) {
-    file.emplace(text(request, "path"));
-    const Json& range = member(request, "rows");
+  if (request.fields.contains("path")) {
+    file.emplace(text(request.fields, "path"));
+    const Json& range = member(request.fields, "rows");
     require(range.is_array() && range.size() == 2, "\"rows\" must be [first, last]");
     const Json ends = {{"first", range[0]}, {"last", range[1]}};
     first_row = integer(ends, "first", 0, file->rows() - 1);
     rows = integer(ends, "last", first_row, file->rows() - 1) + 1 - first_row;
   }
-  service.clear_way_to_log();
-  service.close_spot();
+  request.service.clear_way_to_log();
+  request.service.close_spot();
 
-  KeptSpectra& kept = service.store.kept;
+  KeptSpectra& kept = request.store.kept;
   const int64_t spot = kept.last() + 1;
   std::vector<std::string> hashes;
   for (size_t row = first_row; row < first_row + rows; ++row) {
@@ -124,7 +125,7 @@ Json import_spot(Service& service, const Json& request) {
       entry["answers"] = Json::array({sequences.front(), sequences.back()});
     }
     upgrade_entry(entry);
-    const Json logged = service.store.log.add(entry);
+    const Json logged = request.store.log.add(entry);
     if (logged["kind"] == "answer" || answers == 0) {
       sequences.push_back(logged.value("sequence", Json()));
     }

@@ -1,8 +1,7 @@
-#include "service/requests/reasons.h"
-
-#include <algorithm>
-
+// Why an answer is what it is: for an entry of the log, from its kept shots, or for the shots of
+// one spot, which are sent.
 #include "model/explanation.h"
+#include "service/requests/request.h"
 
 namespace libsadapt {
 namespace {
@@ -54,7 +53,8 @@ Json reasons_for(Model& model, const Generation& generation, const Answer& answe
   return reasons;
 }
 
-Json explain_request(Service& service, const Request& request) {
+Json explain_answer(const Request& request) {
+  Service& service = request.service;
   Model& model = service.model;
   ActiveGeneration then = service.learnt.active();
   Answer answer;
@@ -80,17 +80,16 @@ Json explain_request(Service& service, const Request& request) {
       then = model.activate(std::move(then.generation));
     }
     const Json shots = entry.value("kept", Json::array({0, 0}));
-    service.store.kept.for_each(shots[0], shots[1], [&](const RecordedShot& shot, auto) {
+    for (auto shot = service.store.kept.read(shots[0], shots[1]); shot.next();) {
       if (shot.spot == entry.value("spot", Json())) add(shot);
-      return true;
-    });
+    }
     require(spot.shots() > 0 && shots[0] >= service.store.kept.first(),
             "the spectra of that answer are not kept");
   } else {
     const RequestRows rows(request);
     for (size_t row = 0; row < rows.size(); ++row) add(rows.at(row, false));
   }
-  answer_spot(model, {then}, spot, answer);
+  spot.answer(model, {then}, answer);
   return reasons_for(model, then.generation, answer);
 }
 

@@ -6,6 +6,7 @@
 
 #include "adaptation/standards/entries.h"
 #include "model/analyte.h"
+#include "service/undo.h"
 
 namespace libsadapt {
 namespace {
@@ -95,7 +96,9 @@ Json StandardRequests::list() {
   });
   // Then those whose certificates the newest checks bore out.
   size_t recalled = 0;
-  store_.log.for_each({"check"}, {0, INT64_MAX, true}, [&](const Json& check) {
+  for (auto found = store_.log.entries({"check"}, {0, INT64_MAX, true});
+       recalled++ < kChecksRecalled && found.next();) {
+    const Json check = found.entry();
     for (const Json& each : member(check, "standards")) {
       if (!flag(each, "confirmed") || names.count(text(each, "name"))) continue;
       const Json given = {{"name", each["name"]},
@@ -103,8 +106,7 @@ Json StandardRequests::list() {
                           {"certificate", certificate_of_checked(each)}};
       add(given["name"], given["label"], service_.standards.from(given).certificate, false);
     }
-    return ++recalled < kChecksRecalled;
-  });
+  }
   return {{"standards", std::move(listed)}};
 }
 
@@ -239,7 +241,7 @@ Json StandardRequests::check(const Request& request) {
 }
 
 Json StandardRequests::standardize(const Request& request) {
-  if (flag(request.fields, "undo")) return service_.undo.take_back("standardization");
+  if (flag(request.fields, "undo")) return take_back(service_, "standardization");
   require(model_.reference().rank > 0, "this model has no reference to standardize against");
   if (!flag(request.fields, "more")) service_.scheduler.finish();
   const Json listed = gather(request, "standardize");

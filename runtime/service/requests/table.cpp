@@ -1,7 +1,5 @@
-#include "service/requests/table.h"
-
-#include <algorithm>
-#include <cstdio>
+// The `table` request: shots or spots as CSV. `pull` and the app's export both come from here.
+#include "service/requests/request.h"
 
 namespace libsadapt {
 namespace {
@@ -47,11 +45,7 @@ std::string as_text(const std::string& text) {
 std::string cell(const Json& value) {
   if (value.is_null()) return "";
   if (value.is_boolean()) return value.get<bool>() ? "1" : "0";
-  if (value.is_number_float()) {
-    char digits[32];
-    std::snprintf(digits, sizeof digits, "%.12g", value.get<double>());
-    return digits;
-  }
+  if (value.is_number_float()) return format("%.12g", value.get<double>());
   const std::string text = as_text(value.is_string() ? value.get<std::string>() : to_text(value));
   if (text.find_first_of(",\"\r\n") == text.npos) return text;
   std::string quoted = "\"";
@@ -66,84 +60,89 @@ std::string line(const Names& columns, Value value) {
   return text.replace(text.size() - 1, 1, "\r\n");
 }
 
-}  // namespace
-
-AnswerShape TableRequests::shape_of(const std::string& clause, int64_t value) {
+// Of the models that gave an answer for which `clause` holds, and of the one that is deployed.
+AnswerShape shape_of(const Request& request, const std::string& clause, int64_t value) {
   AnswerShape shape;
   const std::string select =
       "SELECT max(id), current FROM answers WHERE " + clause +
       " AND status NOT IN ('refused', 'flat', 'non-finite') GROUP BY model, sequence IS NULL"
       " ORDER BY 1";
-  for (auto row = store_.database.query(select, value); row.next();) {
+  for (auto row = request.store.database.query(select, value); row.next();) {
     for (int column : {0, 1}) {
-      if (const Json entry = store_.log.entry(row.number(column)); !entry.is_null()) {
+      if (const Json entry = request.store.log.entry(row.number(column)); !entry.is_null()) {
         shape.include(entry);
       }
     }
   }
-  shape.include(model_);
+  shape.include(request.service.model);
   return shape;
 }
 
-bool TableRequests::put(Json entry, const Request& request) const {
+// False once the page is full.
+bool put_row(Json entry, const Request& request) {
   if (entry.is_null()) return true;
   spread_analytes(entry);
-  if (!entry.contains("device")) entry["device"] = store_.log.device();
-  request.data +=
-      line(columns_, [&](const std::string& column) -> const Json& { return entry[column]; });
+  if (!entry.contains("device")) entry["device"] = request.store.log.device();
+  request.data += line(request.client.columns,
+                       [&](const std::string& column) -> const Json& { return entry[column]; });
   return request.data.size() < kPageBytes;
 }
 
 // As they were first given, and then as they were given again, in the order of the log.
-Json TableRequests::page_of_shots(const Request& request, int64_t after) {
+Json page_of_shots(const Request& request, int64_t after) {
   const bool revised = flag(request.fields, "revised");
   const int64_t pulled = count_or(request.fields, "pulled", 0);
-  if (columns_.empty()) {
-    const AnswerShape shape = shape_of("last_sequence > ?", revised ? 0 : pulled);
-    columns_ = in_turn({kFirstOfShots, shape.headings(), revised ? Names{"replaces"} : Names{},
-                        kOrigin, AnswerShape::spot_headings(), kAudit});
+  if (request.client.columns.empty()) {
+    const AnswerShape shape = shape_of(request, "last_sequence > ?", revised ? 0 : pulled);
+    request.client.columns =
+        in_turn({kFirstOfShots, shape.headings(), revised ? Names{"replaces"} : Names{}, kOrigin,
+                 AnswerShape::spot_headings(), kAudit});
   }
-  const int64_t first = store_.database.number(
+  const int64_t first = request.store.database.number(
       "SELECT id FROM answers WHERE last_sequence > ? AND sequence ORDER BY last_sequence", pulled);
-  const int64_t newest = store_.log.last_id();
-  for (auto next = store_.database.query(
+  const int64_t newest = request.store.log.last_id();
+  for (auto next = request.store.database.query(
            "SELECT id, id FROM answers WHERE id > max(?1, ?2) AND sequence UNION ALL"
            " SELECT current, id FROM answers WHERE ?3 AND current > ?1 AND current != id"
            " AND sequence ORDER BY 1",
            after, first ? first - 1 : newest, revised);
        next.next();) {
     const auto version = next.number(0) == next.number(1) ? History::kFirst : History::kCurrent;
-    if (!put(store_.history.entry(store_.history.find(next.number(1)).value(), version), request)) {
+    auto row = request.store.history.where("a.id = ?", next.number(1));
+    if (row.next() && !put_row(request.store.history.entry(row, version), request)) {
       return {{"last", next.number(0)}, {"until", newest}};
     }
   }
   return {{"last", newest}, {"until", newest}};
 }
 
-Json TableRequests::page_of_spots(const Request& request, int64_t after) {
+Json page_of_spots(const Request& request, int64_t after) {
   const int64_t since = count_or(request.fields, "since", 0);
-  const int64_t until = count_or(request.fields, "until", store_.log.last_id());
-  if (columns_.empty()) {
-    const Names own = shape_of("changed > ?", since).headings();
+  const int64_t until = count_or(request.fields, "until", request.store.log.last_id());
+  if (request.client.columns.empty()) {
+    const Names own = shape_of(request, "changed > ?", since).headings();
     Names first = kFirstOfSpots;
     if (std::find(own.begin(), own.end(), first.back()) == own.end()) first.pop_back();
-    columns_ = in_turn({first,
-                        {"fired"},
-                        own,
-                        kFirstOfShots,
-                        {"last_sequence"},
-                        kOrigin,
-                        AnswerShape::spot_headings(),
-                        kAudit,
-                        {"changed"}});
+    request.client.columns = in_turn({first,
+                                      {"fired"},
+                                      own,
+                                      kFirstOfShots,
+                                      {"last_sequence"},
+                                      kOrigin,
+                                      AnswerShape::spot_headings(),
+                                      kAudit,
+                                      {"changed"}});
   }
   int64_t damaged = 0;
-  const auto take = [&](const AnswerRow& row) {
+  for (auto row = request.store.history.where(
+           "a.id > ? AND is_spot AND a.changed > ? AND a.changed <= ? ORDER BY a.id", after, since,
+           until);
+       row.next();) {
     after = row.id;
-    Json entry = store_.history.entry(row, History::kCurrent);
+    Json entry = request.store.history.entry(row, History::kCurrent);
     damaged += entry.is_null();
-    if (entry.is_null()) return true;
-    if (row.current != row.id) entry["time"] = store_.log.entry(row.id)["time"];
+    if (entry.is_null()) continue;
+    if (row.current != row.id) entry["time"] = request.store.log.entry(row.id)["time"];
     entry["sequence"] = row.first_sequence;
     entry["last_sequence"] = row.last_sequence;
     entry["changed"] = row.changed;
@@ -152,44 +151,41 @@ Json TableRequests::page_of_spots(const Request& request, int64_t after) {
       entry["shots"] = 1;
       entry["good_shots"] = int(entry["status"] == "ok" || entry["status"] == "saturated");
     }
-    return put(std::move(entry), request);
-  };
-  store_.history.for_each("a.id > ? AND is_spot AND a.changed > ? AND a.changed <= ? ORDER BY a.id",
-                          take, after, since, until);
-  const int64_t through = store_.database.number(
+    if (!put_row(std::move(entry), request)) break;
+  }
+  const int64_t through = request.store.database.number(
       "SELECT last_sequence FROM answers WHERE is_spot AND id <= ? ORDER BY id DESC", until);
   return {{"last", after}, {"until", until}, {"through", through}, {"damaged", damaged}};
 }
 
-Json TableRequests::page(const Request& request) {
+}  // namespace
+
+Json table_page(const Request& request) {
   const int64_t after = integer(request.fields, "after", 0, kLargestId);
-  if (after == 0) columns_.clear();
+  if (after == 0) request.client.columns.clear();
   Json reply = flag(request.fields, "per_spot") ? page_of_spots(request, after)
                                                 : page_of_shots(request, after);
-  reply["columns"] = columns_;
-  reply["heading"] = line(columns_, [](const std::string& column) { return column; });
+  reply["columns"] = request.client.columns;
+  reply["heading"] = line(request.client.columns, [](const std::string& column) { return column; });
   return reply;
 }
 
-Json TableRequests::superseded(const Request& request) {
+// How many of some answers have been given again, or marked.
+Json count_superseded(const Request& request) {
   int64_t count = 0;
   for (const auto& [first, last] : answer_ranges(request.fields, kLargestId)) {
-    count += store_.database.number(
+    count += request.store.database.number(
         "SELECT count(*) FROM answers WHERE last_sequence BETWEEN ? AND ? AND sequence"
         " AND (current != id OR undone)",
         first, last);
   }
   if (!flag(request.fields, "amended")) return {{"count", count}};
-  for (auto row = store_.database.query(
-           "SELECT first_sequence, last_sequence, m.site, m.sample, m.note FROM amendments m"
-           " CROSS JOIN answers a ON a.spot = m.spot WHERE is_spot"
+  for (auto row = request.store.database.query(
+           "SELECT first_sequence AS first, last_sequence AS last, m.site, m.sample, m.note"
+           " FROM amendments m CROSS JOIN answers a ON a.spot = m.spot WHERE is_spot"
            " AND coalesce(m.site, m.sample, m.note) IS NOT NULL ORDER BY 1");
        row.next();) {
-    Json spot = {{"first", row.number(0)}, {"last", row.number(1)}};
-    for (const auto& [column, key] : {std::pair(2, "site"), {3, "sample"}, {4, "note"}}) {
-      if (!row.is_null(column)) spot[key] = row.text(column);
-    }
-    request.data += to_text(spot) + '\n';
+    request.data += to_text(row.object()) + '\n';
   }
   return {{"count", count}};
 }

@@ -1,10 +1,7 @@
-// The folder where a deployed runtime keeps what it has answered and learned.
+// The runtime as a process: its hold on a state folder, and its life apart from a shell.
 #pragma once
 
-#include <sys/types.h>
-
 #include <optional>
-#include <string>
 
 #include "base/error.h"
 #include "base/file.h"
@@ -36,6 +33,26 @@ class StateFolder {
 
  private:
   File lock_;
+};
+
+// Leaves the shell that started the runtime, so that it lives on with the cable out.
+//
+// Only the child returns from the constructor. The parent waits: it exits with 0 once the child
+// is `ready`, or with the child's own code, so that a failure to start is seen by the caller.
+// On Android a third process outlives the child, and tells logcat its exit code and last errors.
+class Detachment {
+ public:
+  explicit Detachment(std::string errors);
+
+  // From here on, errors go to the file `errors`.
+  void ready() { leave_streams(errors_); }
+
+ private:
+  int fork_until_ready();
+  void leave_streams(const std::string& errors);
+
+  std::string errors_;
+  int to_parent_ = -1;
 };
 
 }  // namespace libsadapt

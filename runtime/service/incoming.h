@@ -1,25 +1,33 @@
-// The inbox's file format, for instrument makers. docs/formats.md describes it.
+// Shots as they come in, and where they came from. docs/formats.md describes origins and inbox
+// files.
 #pragma once
 
-#include <memory>
-#include <optional>
-#include <string>
-#include <vector>
-
 #include "base/file.h"
-#include "service/origin.h"
+#include "base/json.h"
 #include "store/recorded_shot.h"
 
 namespace libsadapt {
 
-// Shorter than its header says, as a file that is still being written would be.
-class Unfinished : public std::exception {
+class Origin {
  public:
-  const char* what() const noexcept override { return "it is shorter than its header says"; }
+  // Each of `fields` is one value for all the rows, or a list with one for each. Throws otherwise.
+  Origin(Json fields, size_t rows);
+
+  // One row's, with `source` and `index` always. A single `index` counts up.
+  Json of(size_t row) const;
+
+ private:
+  Json fields_;
 };
+
+// What `shots` and `saturated` say of each row.
+std::vector<Shot> shots_of(const Json& fields, size_t rows);
 
 class ShotFile {
  public:
+  // Shorter than its header says, as a file that is still being written would be.
+  static bool unfinished(const std::string& path);
+
   // Checks the header against the file's size before it allocates anything. If its wavelengths
   // are `likely_axis`'s, it shares that, and its resampling.
   explicit ShotFile(const std::string& path, std::shared_ptr<Axis> likely_axis = nullptr);
