@@ -15,6 +15,9 @@
 
 namespace libsadapt {
 
+// The fewest classes that speak for all. What one or two show may be an odd sample's doing.
+constexpr size_t kQuorum = 3;
+
 struct Proposal {
   // Empty to keep the current generation. Its number is the store's to give.
   std::optional<Generation> generation;
@@ -112,8 +115,17 @@ struct AdapterSettings {
   size_t ustm = 0;
 };
 
+// `ustm` is 0 for the method's own default.
+std::unique_ptr<Adapter> make_guarded(Model& model, size_t ustm, LabelledSpectra& labelled);
+std::unique_ptr<Adapter> make_dann(Model& model, size_t ustm);
+
 // Null for `none`.
-std::unique_ptr<Adapter> make_adapter(const AdapterSettings& settings, Model& model,
-                                      LabelledSpectra& labelled);
+inline std::unique_ptr<Adapter> make_adapter(const AdapterSettings& settings, Model& model,
+                                             LabelledSpectra& labelled) {
+  if (settings.method == "none") return nullptr;
+  if (settings.method == "dann") return make_dann(model, settings.ustm);
+  require(settings.method == "guarded", "--adapt must be guarded, dann or none");
+  return make_guarded(model, settings.ustm, labelled);
+}
 
 }  // namespace libsadapt

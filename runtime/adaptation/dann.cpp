@@ -1,8 +1,8 @@
-#include "adaptation/dann.h"
-
+// Bhardwaj and Gokhale's retraining: domain-adversarial, on LLTM and the most recent spectra.
 #include <algorithm>
 #include <cmath>
 
+#include "adaptation/adapter.h"
 #include "adaptation/trainer.h"
 #include "base/json.h"
 

@@ -1,5 +1,4 @@
-#include "adaptation/guarded.h"
-
+// `--adapt guarded`: notice, correct, retrain, and keep only what the evidence supports.
 #include <utility>
 
 #include "adaptation/contents/follower.h"
@@ -49,10 +48,11 @@ class Guarded : public Adapter {
   bool wants_correction() const override { return others_due() || (contents_ && contents_->due()); }
 
   void weigh(const Generation& current, Answer& answer) override {
-    if (learner_ && std::isnan(answer.evidence.added)) {
-      learner_->classes().weigh(current.classifier, answer);
-    }
-    if (contents_) contents_->weigh(answer);
+    const bool added = !std::isnan(answer.evidence.added);
+    if (learner_ && !added) learner_->classes().weigh(current.classifier, answer);
+    // The classes that showed a drift of the contents do not speak for any other material.
+    const bool corrected = contents_ && !current.content_drift.weights.empty();
+    if (corrected && (added || answer.evidence.strangeness > 1)) answer.oxides = answer.as_read;
   }
 
   void observe(const float* channels, const Answer& answer, int64_t shot) override {
@@ -158,10 +158,11 @@ class Guarded::Adaptation : public Job {
   void change_transfer() {
     changed_ = corrected_ = true;
     candidate_.drift = describe(owner_.reference_, candidate_);
-    if (owner_.contents_) owner_.contents_->transfer_changed(onset_);
     if (!owner_.learner_) return;
     owner_.learner_->unsettle();
-    if (onset_) owner_.learner_->classes().forget_since(*onset_);
+    if (!onset_) return;
+    owner_.learner_->classes().forget_since(*onset_);
+    if (owner_.contents_) owner_.contents_->forget_since(*onset_);
   }
 
   void plan(Learner& learner) {
@@ -180,16 +181,9 @@ class Guarded::Adaptation : public Job {
                 learnt.labelled != before.labelled;
   }
 
-  void refit(ContentFollower& contents) {
-    if (scope_ == Scope::kUnlearn) {
-      contents.forget();
-      candidate_.content_drift.weights.clear();
-    }
-    changed_ |= contents.refit(candidate_.content_drift, findings_);
-  }
-
   Proposal proposal() {
-    if (owner_.contents_) refit(*owner_.contents_);
+    ContentDrift& drift = candidate_.content_drift;
+    if (owner_.contents_) changed_ |= owner_.contents_->refit(drift, scope_, findings_);
     if (findings_.empty()) {
       note({!differs_ ? "too-few-spectra" : *differs_ ? "nothing-new" : "no-drift"});
     }

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "base/error.h"
+#include "base/lanes.h"
 #include "model/lltm.h"
 
 namespace libsadapt {
@@ -18,20 +19,15 @@ float AddedClass::log_odds(const float* features) const {
 }
 
 float AddedClass::novelty(const Floats& prepared) const {
-  float sum = 0;
-#pragma omp simd reduction(+ : sum)
-  for (size_t i = 0; i < centre.size(); ++i) {
-    sum += (prepared[i] - centre[i]) * (prepared[i] - centre[i]);
-  }
-  return std::sqrt(sum) / radius;
+  const auto square = [](auto x, auto usual) { return (x - usual) * (x - usual); };
+  return std::sqrt(sum_lanes(centre.size(), square, prepared.data(), centre.data())) / radius;
 }
 
 void AddedClasses::validate(size_t bins) const {
   const auto fits = [&](const AddedClass& added) {
     const Floats& rows = added.discriminants;
     return added.centre.size() == bins && added.radius > 0 && !rows.empty() &&
-           rows.size() % (kFeatures + 1) == 0 &&
-           std::all_of(rows.begin(), rows.end(), [](float x) { return std::isfinite(x); });
+           rows.size() % (kFeatures + 1) == 0 && all_finite(rows);
   };
   require(std::all_of(classes.begin(), classes.end(), fits),
           "its added classes do not fit the model");

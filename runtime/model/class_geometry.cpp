@@ -44,19 +44,12 @@ Row row_of(const float* features) {
 }
 
 void move_towards(Row& row, const float* to, float share) {
-  for (size_t i = 0; i < kFeatures; ++i) row[i] += share * (to[i] - row[i]);
+  const auto moved = [share](auto x, auto y) { return x + share * (y - x); };
+  map_lanes(row.data(), kFeatures, moved, row.data(), to);
 }
 
 float squared_distance(const float* a, const float* b) {
-  Lanes sum = {};
-  size_t i = 0;
-#pragma GCC unroll 32
-  for (; i + kLanes <= kFeatures; i += kLanes) {
-    const Lanes apart = load(a + i) - load(b + i);
-    sum += apart * apart;
-  }
-  for (; i < kFeatures; ++i) sum[0] += (a[i] - b[i]) * (a[i] - b[i]);
-  return sum_of(sum);
+  return sum_lanes(kFeatures, [](auto x, auto y) { return (x - y) * (x - y); }, a, b);
 }
 
 ClassGeometry::ClassGeometry(const Lltm& lltm, size_t classes)

@@ -5,7 +5,6 @@
 
 #include "base/error.h"
 #include "base/json.h"
-#include "spectrum/algebra.h"
 
 namespace libsadapt {
 namespace {
@@ -33,8 +32,7 @@ TrainedContents::TrainedContents(const Bundle& bundle, size_t classes, size_t an
 
 void TrainedContents::validate(const ContentDrift& drift) const {
   const Floats& weights = drift.weights;
-  require((weights.empty() || weights.size() == analytes * scores) &&
-              std::all_of(weights.begin(), weights.end(), [](float w) { return std::isfinite(w); }),
+  require((weights.empty() || weights.size() == analytes * scores) && all_finite(weights),
           "its drift of the contents does not fit the model");
 }
 
@@ -42,7 +40,7 @@ void TrainedContents::correct(const ContentDrift& drift, const Floats& all_score
                               Answer& answer) const {
   if (!grades()) return;
   answer.scores.assign(all_scores.begin(), all_scores.begin() + scores);
-  add_scaled(answer.scores.data(), -1, origin.data(), scores);
+  add_scaled(answer.scores, -1, origin);
   const Floats& read = answer.as_read = answer.oxides;
   if (drift.weights.empty()) return;
 

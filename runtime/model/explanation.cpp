@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 
 #include "base/error.h"
 #include "base/json.h"
@@ -139,27 +138,20 @@ class Occlusion {
     // A plain case has odds beyond what a probability can hold. Nearer to the usual it has not.
     do {
       dilution_ /= 2;
-      dilute();
       classify();
-      std::vector<int> order(trial_.evidence.votes.size());
-      std::iota(order.begin(), order.end(), 0);
-      order.erase(order.begin() + answer.label);
-      const Floats& ranking =
-          std::isnormal(second_highest(answer)) ? answer.probabilities : trial_.evidence.votes;
-      runner_up = *std::max_element(order.begin(), order.end(),
-                                    [&](int a, int b) { return ranking[a] < ranking[b]; });
+      Floats rivals = answer.probabilities;
+      rivals[answer.label] = 0;
+      if (!std::isnormal(rivals[argmax(rivals)])) rivals = trial_.evidence.votes;
+      rivals[answer.label] = -1;
+      runner_up = argmax(rivals);
       whole_ = log_odds();
     } while (!(whole_ < kLargestLogOdds) && dilution_ > kLeastDilution);
   }
 
   // The log odds that the peak brings by standing above the usual.
   float worth(const Peak& peak) {
-    dilute();
-    for (size_t i = peak.first; i < peak.end; ++i) {
-      trial_.prepared[i] = std::min(trial_.prepared[i], usual_[i]);
-    }
     if (answer_.prepared[peak.bin] <= usual_[peak.bin]) return 0;
-    classify();
+    classify(peak.first, peak.end);
     return std::fmax(whole_ - log_odds(), 0.f);
   }
 
@@ -168,20 +160,15 @@ class Occlusion {
  private:
   static constexpr float kLargestLogOdds = 30, kLeastDilution = 1e-3f;
 
-  static float second_highest(const Answer& answer) {
-    Floats rest = answer.probabilities;
-    rest[answer.label] = 0;
-    return *std::max_element(rest.begin(), rest.end());
-  }
-
-  void dilute() {
+  // With the bins from `first` to `end` no higher than usual.
+  void classify(size_t first = 0, size_t end = 0) {
     trial_.prepared.resize(usual_.size());
     for (size_t i = 0; i < usual_.size(); ++i) {
       trial_.prepared[i] = usual_[i] + dilution_ * (answer_.prepared[i] - usual_[i]);
+      if (i >= first && i < end) trial_.prepared[i] = std::min(trial_.prepared[i], usual_[i]);
     }
+    model_.classify(generation_, trial_);
   }
-
-  void classify() { model_.classify(generation_, trial_); }
 
   float log_odds() const {
     const auto log_of = [&](int label) { return std::log(trial_.evidence.votes[label] + 1e-37f); };

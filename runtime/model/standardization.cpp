@@ -16,8 +16,7 @@ float ContentCorrection::corrected(size_t analyte, float content) const {
 
 void Standardization::validate(size_t analytes) const {
   const auto one_each = [&](const Floats& values) {
-    return values.size() == (contents.none() ? 0 : analytes) &&
-           std::all_of(values.begin(), values.end(), [](float x) { return std::isfinite(x); });
+    return values.size() == (contents.none() ? 0 : analytes) && all_finite(values);
   };
   require(one_each(contents.offset) && one_each(contents.slope) && widening >= 1 &&
               novelty_allowance >= 1,

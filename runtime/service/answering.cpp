@@ -87,11 +87,10 @@ Tally Spot::answer(Model& model, const Circumstances& now, Answer& answer) {
   evidence.shots = shots_ - dust_;
   evidence.good_shots = good_shots;
   if (shots_ > 1) evidence.named = votes_;
+  if (model.composition()) contents_.replace_contents(*model.composition(), answer);
+  // Afterwards, since a stranger keeps uncorrected contents, and its first shots may not have.
   const Generation& generation = now.generation.generation;
   if (now.adapter && answerable(answer.status)) now.adapter->weigh(generation, answer);
-  // A stranger keeps the uncorrected contents, which its first shots may not have had.
-  const bool uncorrected = evidence.strangeness > 1 && !generation.content_drift.weights.empty();
-  if (model.composition() && !uncorrected) contents_.replace_contents(*model.composition(), answer);
   conclude(model, now, mean_.shot, answer);
   return {shots_, good_shots, agreement(answer)};
 }

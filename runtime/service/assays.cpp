@@ -42,6 +42,7 @@ Standard Standards::assayed(const Json& assay, int64_t first_shot) {
   if (!assay.contains("shots")) return standard;
   std::vector<size_t> unreliable(standard.certificate.size());
   Answer answer;
+  Floats home;
   for (const FactShot& shot : store_.facts.shots_of(assay["shots"][0])) {
     if (assay["shots"][1] != shot.standard || shot.as_of < first_shot) continue;
     try {
@@ -50,9 +51,8 @@ Standard Standards::assayed(const Json& assay, int64_t first_shot) {
       store_.facts.with_spectrum(
           shot, [&](const RecordedShot& each) { answer_shot(model_, {then}, each, answer); });
       if (!trainable(answer.status)) continue;
-      Floats& binned = standard.binned.emplace_back(answer.binned);
-      then.corrector.bring_home(answer.binned, {}, binned);
-      standard.add(binned);
+      then.corrector.bring_home(answer.binned, {}, home);
+      standard.add(home, /*keep=*/true);
       ++standard.shots;
       for (size_t k = 0; k < unreliable.size(); ++k) {
         unreliable[k] += answer.marks[k] == Mark::kUnreliable;
@@ -99,6 +99,9 @@ Json Standards::apply_assays(int64_t id, std::optional<int64_t> basis) {
     }
   }
   learnt_.timeline.forget();
+  // A drift that was not corrected at the time is the drift correction's to take out, now or later.
+  // If the assays took it out too, it would be corrected twice.
+  if (model_.reference().rank > 0) take_out_drift(model_.reference(), standards);
 
   const Generation& now = learnt_.generation();
   Generation at_home = now;

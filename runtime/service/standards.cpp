@@ -1,11 +1,9 @@
 #include "service/standards.h"
 
 #include <algorithm>
-#include <set>
 
 #include "adaptation/standards/entries.h"
 #include "base/error.h"
-#include "base/names.h"
 
 namespace libsadapt {
 
@@ -27,42 +25,39 @@ std::string Standards::binning() const {
   return xxh64({reinterpret_cast<const char*>(centres.data()), centres.size() * sizeof(double)});
 }
 
-void Standards::for_each_kept(const std::function<void(const Fact&, size_t, const Json&)>& visit) {
-  const std::vector<Fact> checks = store_.facts.checks_with_spectra();
-  if (checks.empty()) return;
+std::vector<KnownStandard> Standards::kept() {
+  const size_t bins = model_.reference().bins();
+  std::vector<KnownStandard> all;
   const std::string own = binning();
-  for (const Fact& check : checks) {
+  for (const Fact& check : store_.facts.checks_with_spectra()) {
     const Json detail = parse_object(check.detail);
     if (text(detail, "binning") != own) continue;
-    size_t place = 0;
-    for (const Json& kept : member(detail, "standards")) visit(check, place++, kept);
+    size_t end = 0;
+    for (const Json& each : member(detail, "standards")) {
+      const auto spectrum = [this, check, bins, end = end += bins] {
+        const Floats spectra = store_.facts.features_of(check);
+        require(spectra.size() >= end, "its spectrum is damaged on storage");
+        return Floats(spectra.begin() + end - bins, spectra.begin() + end);
+      };
+      const Floats had = certificate_of(each);
+      const size_t shots = integer(each, "shots", 1, INT32_MAX);
+      const std::string name = text(each, "name");
+      if (const auto* older = find_known(all, name, false))
+        all.erase(all.begin() + (older - all.data()));
+      all.push_back({{name, text(each, "label"), had, {}, had, shots}, spectrum});
+    }
   }
+  return all;
 }
 
 Standard Standards::from(const Json& listed) {
   const std::string name = text(listed, "name"), label = text(listed, "label");
   const Floats certificate = certificate_of(listed);
-  const std::optional<size_t> row = library().find(name);
-  Standard standard = row ? library().standard(*row) : Standard{name, "", certificate};
-  // "Pb 1.5" and "Pb 15" may both be there, so another spelling counts only for want of better.
-  std::set<std::string> alike;
-  for_each_kept([&](const Fact&, size_t, const Json& kept) {
-    if (letters_of(text(kept, "name")) == letters_of(name)) alike.insert(text(kept, "name"));
-  });
-  const std::string own = alike.size() == 1 && is_blank(certificate) ? *alike.begin() : name;
-  for_each_kept([&](const Fact& check, size_t place, const Json& kept) {
-    if (row || text(kept, "name") != own) return;
-    const Floats spectra = store_.facts.features_of(check), had = certificate_of(kept);
-    const size_t bins = model_.reference().bins();
-    require(spectra.size() >= (place + 1) * bins, "its spectrum is damaged on storage");
-    const Floats home(spectra.begin() + place * bins, spectra.begin() + (place + 1) * bins);
-    standard = {text(kept, "name"),
-                text(kept, "label"),
-                had,
-                home,
-                had,
-                size_t(integer(kept, "shots", 1, INT32_MAX))};
-  });
+  const std::vector<KnownStandard> own = kept();
+  const KnownStandard* known = find_known(library().known, name);
+  if (!known) known = find_known(own, name, is_blank(certificate));
+  Standard standard = known ? known->standard : Standard{name, "", certificate};
+  if (known) standard.trained = known->spectrum();
   for (const Fact& fact : store_.facts.standardizations()) {
     standard.assays_in_force |= fact.kind == "assay";
   }
@@ -72,31 +67,28 @@ Standard Standards::from(const Json& listed) {
   return standard;
 }
 
-Standards::Read Standards::read(int64_t fact, const Json& listed, bool to_standardize) {
+std::vector<Standard> Standards::read(int64_t fact, const Json& listed, bool to_standardize) {
   const std::vector<FactShot> shots = store_.facts.shots_of(fact);
-  Read all;
+  std::vector<Standard> all;
   Answer answer;
   for (size_t place = 0; place < listed.size(); ++place) {
     Standard standard = from(listed[place]);
     const bool named = !to_standardize && !standard.label.empty();
     if (!standard.known() && is_blank(standard.certificate) && !named) continue;
-    Reading& reading = all.readings.emplace_back(model_.oxides().size());
     const auto add = [&](const RecordedShot& shot) {
       answer_shot(model_, {learnt_.active()}, shot, answer);
       standard.shots += answer.status != Status::kDust;
       if (!trainable(answer.status)) return;
-      reading.add(answer);
-      standard.add(answer.binned);
-      if (to_standardize && standard.binned.size() < kMostShotsToStandardize) {
-        standard.binned.push_back(answer.binned);
-      }
+      standard.reading.add(answer);
+      standard.add(answer.binned,
+                   to_standardize && standard.binned.size() < kMostShotsToStandardize);
     };
     for (const FactShot& shot : shots) {
       if (size_t(shot.standard) == place) store_.facts.with_spectrum(shot, add);
     }
-    all.standards.push_back(std::move(standard));
+    all.push_back(std::move(standard));
   }
-  require(!all.standards.empty(), "this model knows none of its standards, nor their analytes");
+  require(!all.empty(), "this model knows none of its standards, nor their analytes");
   return all;
 }
 
@@ -117,16 +109,10 @@ size_t Standards::tried() {
   return most;
 }
 
-Json Standards::check_entry_of(const Read& read, const std::vector<Tolerance>& tolerances,
-                               size_t tried) {
-  const std::vector<CheckedStandard> results = check_standards(
-      model_, library(), learnt_.active(), read.standards, read.readings, tolerances);
-  return check_entry(model_.oxides(), library(), read.standards, read.readings, results, tried);
-}
-
 Json Standards::check(const Json& listed, const std::vector<Tolerance>& tolerances) {
-  Read all = read(kUnderWay, listed, false);
-  const Json entry = learnt_.log("check", check_entry_of(all, tolerances, tried()));
+  std::vector<Standard> all = read(kUnderWay, listed, false);
+  const Json entry = learnt_.log(
+      "check", check_entry(model_, library(), learnt_.active(), all, tolerances, tried()));
   Json kept = Json::array();
   Floats spectra;
   // A failure just before, or contents that need correcting, may mean that it is not at home.
@@ -136,18 +122,18 @@ Json Standards::check(const Json& listed, const std::vector<Tolerance>& toleranc
   const auto as_json = [&](const Floats& each) {
     return certificate_as_json(model_.oxides(), each);
   };
-  for (size_t s = 0; at_home && s < all.standards.size(); ++s) {
-    Standard& standard = all.standards[s];
+  for (size_t s = 0; at_home && s < all.size(); ++s) {
+    Standard& standard = all[s];
     const bool kept_already =
         standard.known() && as_json(standard.certificate) == as_json(standard.trained_certificate);
-    if (kept_already || library().find(standard.name)) continue;
+    if (kept_already || find_known(library().known, standard.name)) continue;
     if (!flag(entry["standards"][s], "confirmed")) continue;
     learnt_.active().corrector.bring_home(standard.mean(), {}, standard.trained);
     spectra.insert(spectra.end(), standard.trained.begin(), standard.trained.end());
     kept.push_back({{"name", standard.name},
                     {"label", standard.label},
                     {"certificate", as_json(standard.certificate)},
-                    {"shots", all.readings[s].shots()}});
+                    {"shots", standard.reading.shots()}});
   }
   store_.facts.add({entry["id"], "check", flag(entry, "passed") ? "passed" : "failed",
                     kept.empty() ? "{}" : to_text({{"binning", binning()}, {"standards", kept}}),
@@ -160,7 +146,7 @@ Json Standards::check(const Json& listed, const std::vector<Tolerance>& toleranc
 Json Standards::standardize(int64_t shots_of, const Json& listed, int64_t since,
                             const std::function<int64_t()>& make_fact) {
   require(model_.reference().rank > 0, "this model has no reference to standardize against");
-  const std::vector<Standard> standards = read(shots_of, listed, true).standards;
+  const std::vector<Standard> standards = read(shots_of, listed, true);
   StandardizeVerdict verdict =
       libsadapt::standardize(model_, library(), learnt_.active(), standards);
   Json entry = standardization_entry(model_, standards, verdict, store_.facts.check_failed());
@@ -169,7 +155,8 @@ Json Standards::standardize(int64_t shots_of, const Json& listed, int64_t since,
   entry["known"] = known;
   // Nobody is sent to a check that is bound to fail.
   const auto advised = [&] {
-    const Json after = check_entry_of(read(shots_of, listed, true), {}, std::max<size_t>(known, 1));
+    const Json after = check_entry(model_, library(), learnt_.active(),
+                                   read(shots_of, listed, true), {}, std::max<size_t>(known, 1));
     if (!flag(after, "passed") && text(after, "code") != "few-shots") {
       entry["still_fails"] = true;
       entry["advice"] = "Still, " + text(after, "reason") + ". " + text(after, "advice");

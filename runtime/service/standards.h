@@ -13,25 +13,17 @@ class Standards {
 
   const StandardLibrary& library() { return library_ ? *library_ : library_.emplace(model_); }
 
+  // Those whose spectra a check kept, if they are binned as this model bins.
+  std::vector<KnownStandard> kept();
+
   // From its `name`, `label` and `certificate`, with no shots yet. Analytes that the model lacks
   // are left out.
   Standard from(const Json& listed);
-
-  // `listed` has the fact's standards, in the order that its shots number them. One of which the
-  // model knows nothing is left out.
-  struct Read {
-    std::vector<Standard> standards;
-    std::vector<Reading> readings;
-  };
-  Read read(int64_t fact, const Json& listed, bool to_standardize);
+  Floats certificate_of(const Json& listed) const;
 
   // Checks the shots under way, and logs the result. If it passes, the spectra of the standards
   // that have none yet are kept, so that they are known from then on.
   Json check(const Json& listed, const std::vector<Tolerance>& tolerances);
-
-  // Calls `visit` with each spectrum's check, place in it, and `name`, `label`, `certificate` and
-  // `shots`, oldest first, if it is binned as this model bins.
-  void for_each_kept(const std::function<void(const Fact&, size_t, const Json&)>& visit);
 
   // Fits a standardization, and gives the verdict as an entry. If it is accepted, its generation is
   // put in force, once `make_fact` has given the fact's id. Its transfer is right by shot `since`.
@@ -46,14 +38,15 @@ class Standards {
   Json apply_assays(int64_t id, std::optional<int64_t> basis = {});
 
  private:
+  // `listed` has the fact's standards, in the order that its shots number them. One of which the
+  // model knows nothing is left out.
+  std::vector<Standard> read(int64_t fact, const Json& listed, bool to_standardize);
   Standard assayed(const Json& assay, int64_t first_shot);
   int64_t first_shot_for_assays() const;
   bool drops_assays(int64_t standardization, int64_t basis);
   void put_in_force(int64_t fact, int64_t basis, Generation generation, int64_t since);
-  Floats certificate_of(const Json& listed) const;
   std::string binning() const;
   size_t tried();
-  Json check_entry_of(const Read& read, const std::vector<Tolerance>& tolerances, size_t tried);
 
   Model& model_;
   Store& store_;

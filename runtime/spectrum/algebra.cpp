@@ -27,25 +27,39 @@ float dot(const float* a, const float* b, size_t count) {
 std::array<float, 4> dots(const float* const* rows, const float* other, size_t count) {
   const float* row[] = {rows[0], rows[1], rows[2], rows[3]};
   Lanes sums[4][2] = {};
-  for (size_t turns = count / (4 * kLanes); turns > 0; --turns, other += 4 * kLanes) {
+  for (size_t turns = count / kQuad; turns > 0; --turns, other += kQuad) {
+    const Quad shared = load_quad(other);
 #pragma GCC unroll 4
-    for (size_t k = 0; k < 4; ++k) {
+    for (size_t k = 0; k < 4; row[k++] += kQuad) {
+      const Quad own = load_quad(row[k]);
 #pragma GCC unroll 4
-      for (size_t n = 0; n < 4; ++n, row[k] += kLanes) {
-        sums[k][n % 2] += load(row[k]) * load(other + n * kLanes);
-      }
+      for (size_t n = 0; n < 4; ++n) sums[k][n % 2] += own.val[n] * shared.val[n];
     }
   }
   std::array<float, 4> products;
 #pragma GCC unroll 4
   for (size_t k = 0; k < 4; ++k) {
-    products[k] = sum_of(sums[k][0] + sums[k][1]) + dot(row[k], other, count % (4 * kLanes));
+    products[k] = sum_of(sums[k][0] + sums[k][1]) + dot(row[k], other, count % kQuad);
   }
   return products;
 }
 
 void add_scaled(float* to, float scale, const float* from, size_t count) {
   map_lanes(to, count, [scale](auto sum, auto x) { return sum + scale * x; }, to, from);
+}
+
+Floats scaled(Floats values, float factor) {
+  map_lanes(values.data(), values.size(), [factor](auto x) { return factor * x; }, values.data());
+  return values;
+}
+
+Floats of_unit_length(Floats values) {
+  const float length = std::sqrt(dot(values, values));
+  return scaled(std::move(values), length > 0 ? 1 / length : 0);
+}
+
+bool all_finite(const Floats& values) {
+  return std::all_of(values.begin(), values.end(), [](float x) { return std::isfinite(x); });
 }
 
 float quantile(Floats values, float share) {
@@ -85,9 +99,7 @@ Floats orthonormal_span(const float* rows, size_t row_count, size_t length) {
   return span;
 }
 
-void Cholesky::factorise(const Doubles& matrix, size_t size) {
-  size_ = size;
-  factor_.resize(size * size);
+Cholesky::Cholesky(const Doubles& matrix, size_t size) : factor_(size * size), size_(size) {
   Square factor(factor_.data(), size, size);
   // The ridge keeps a direction that rounding has lost from taking a huge step. It grows until it
   // outweighs the rounding.
@@ -108,9 +120,13 @@ Doubles Cholesky::solve(Doubles right) const {
 }
 
 void Cholesky::whiten(float* table, size_t length) const {
-  const Eigen::MatrixXf upper = ConstSquare(factor_.data(), size_, size_).transpose().cast<float>();
-  Eigen::Map<Eigen::MatrixXf> columns(table, length, size_);
-  upper.triangularView<Eigen::Upper>().solveInPlace<Eigen::OnTheRight>(columns);
+  // Row by row, since Eigen's solver is several times slower on so wide a table.
+  for (size_t i = 0; i < size_; ++i) {
+    float* row = table + i * length;
+    const auto of = [&](size_t j) -> float { return factor_[j * size_ + i]; };
+    for (size_t j = 0; j < i; ++j) add_scaled(row, -of(j), table + j * length, length);
+    map_lanes(row, length, [scale = 1 / of(i)](auto x) { return scale * x; }, row);
+  }
 }
 
 }  // namespace libsadapt

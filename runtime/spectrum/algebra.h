@@ -1,6 +1,7 @@
 // The dense algebra that the fits need. Eigen compiles slowly, and so stays behind this header.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <utility>
@@ -21,6 +22,23 @@ std::array<float, 4> dots(const float* const* rows, const float* other, size_t c
 // to += scale * from.
 void add_scaled(float* to, float scale, const float* from, size_t count);
 
+// The same for whole vectors.
+inline float total(const Floats& values) { return total(values.data(), values.size()); }
+inline float dot(const Floats& a, const Floats& b) { return dot(a.data(), b.data(), a.size()); }
+inline void add_scaled(Floats& to, float scale, const Floats& from) {
+  add_scaled(to.data(), scale, from.data(), from.size());
+}
+
+Floats scaled(Floats values, float factor);
+// Zeros stay zeros.
+Floats of_unit_length(Floats values);
+bool all_finite(const Floats& values);
+
+template <typename Values>
+int argmax(const Values& values) {
+  return std::max_element(values.begin(), values.end()) - values.begin();
+}
+
 // The value that this share of the others lie below. `values` must not be empty.
 float quantile(Floats values, float share);
 
@@ -37,11 +55,7 @@ Floats orthonormal_span(const float* rows, size_t row_count, size_t length);
 // What is solved with a matrix that is far from positive definite is NaN.
 class Cholesky {
  public:
-  Cholesky() = default;
-  Cholesky(const Doubles& matrix, size_t size) { factorise(matrix, size); }
-
-  // Reuses the storage.
-  void factorise(const Doubles& matrix, size_t size);
+  Cholesky(const Doubles& matrix, size_t size);
 
   // The x for which matrix * x = right.
   Doubles solve(Doubles right) const;
@@ -51,7 +65,7 @@ class Cholesky {
 
  private:
   Doubles factor_;
-  size_t size_ = 0;
+  size_t size_;
 };
 
 }  // namespace libsadapt

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <numeric>
 
 #include "base/error.h"
 #include "spectrum/channel_faults.h"
@@ -122,11 +123,15 @@ bool Corrector::reads(size_t bin, const Flags& recorded) const {
          recorded[size_t(within + (1 - kNegligibleShift))];
 }
 
+Doubles Corrector::loadings(size_t bin) const {
+  Doubles each(reference_->rank);
+  for (size_t k = 0; k < each.size(); ++k) each[k] = reference_->direction(k)[bin];
+  return each;
+}
+
 void Corrector::leave_out(size_t bin, Doubles& precision) const {
   const size_t rank = reference_->rank;
-  Doubles& loading = scores_;
-  loading.resize(rank);
-  for (size_t k = 0; k < rank; ++k) loading[k] = reference_->direction(k)[bin];
+  const Doubles loading = loadings(bin);
   for (size_t i = 0; i < rank; ++i) {
     double* row = &precision[i * rank];
 #pragma omp simd
@@ -141,9 +146,7 @@ void Corrector::tabulate() {
   const Cholesky factor(precision_, rank);
   fill_weights_.assign(lost_count_ * bins, 0);
   for (size_t n = 0; n < lost_count_; ++n) {
-    Doubles loading(rank);
-    for (size_t k = 0; k < rank; ++k) loading[k] = reference.direction(k)[filled_[n]];
-    loading = factor.solve(std::move(loading));
+    const Doubles loading = factor.solve(loadings(filled_[n]));
     for (size_t k = 0; k < rank; ++k) {
       add_scaled(&fill_weights_[n * bins], loading[k], reference.direction(k), bins);
     }
@@ -166,7 +169,7 @@ void Corrector::bring_home(const Floats& binned, const Flags& clipped, Floats& h
 float Corrector::apply(Floats& root, const Flags& clipped) const {
   float factor = 1;
   if (!unshift_.empty()) {
-    const float light = dot(root.data(), root.data(), root.size());
+    const float light = dot(root, root);
     move(root);
     // Every sample keeps the same share of its light, whichever lines the gain favours.
     factor = relight(root, light / light_gained_);
@@ -213,26 +216,19 @@ void Corrector::fill(Floats& root) const {
   const size_t bins = root.size();
   work_ = reference.deviation(root);
   for (size_t bin : filled_) work_[bin] = 0;
-  if (!fill_weights_.empty() && filled_.size() == lost_count_) {
-    for (size_t n = 0; n < lost_count_; ++n) {
-      const size_t bin = filled_[n];
-      const float deviation = dot(&fill_weights_[n * bins], work_.data(), bins);
-      root[bin] = reference.mean[bin] + reference.tolerance[bin] * deviation;
-    }
-    return;
+  const bool tabulated = !fill_weights_.empty() && filled_.size() == lost_count_;
+  Doubles scores;
+  if (!tabulated) {
+    Doubles precision = precision_;
+    for (size_t n = lost_count_; n < filled_.size(); ++n) leave_out(filled_[n], precision);
+    const Floats seen = reference.scores(work_);
+    scores = Cholesky(precision, reference.rank).solve({seen.begin(), seen.end()});
   }
-  shot_precision_ = precision_;
-  for (size_t n = lost_count_; n < filled_.size(); ++n) leave_out(filled_[n], shot_precision_);
-  Doubles& scores = scores_;
-  scores.resize(reference.rank);
-  for (size_t k = 0; k < reference.rank; ++k)
-    scores[k] = dot(work_.data(), reference.direction(k), bins);
-  factor_.factorise(shot_precision_, reference.rank);
-  scores = factor_.solve(std::move(scores));
-  for (size_t bin : filled_) {
-    double deviation = 0;
-    for (size_t k = 0; k < reference.rank; ++k)
-      deviation += scores[k] * reference.direction(k)[bin];
+  for (size_t n = 0; n < filled_.size(); ++n) {
+    const size_t bin = filled_[n];
+    const double deviation =
+        tabulated ? dot(&fill_weights_[n * bins], work_.data(), bins)
+                  : std::inner_product(scores.begin(), scores.end(), loadings(bin).begin(), 0.0);
     const float expected = reference.mean[bin] + reference.tolerance[bin] * deviation;
     // A clipped line was at least as strong as it was recorded.
     root[bin] = lost_[bin] ? expected : std::max(expected, root[bin]);

@@ -2,11 +2,9 @@
 #pragma once
 
 #include <cstddef>
-#include <cstdint>
 #include <vector>
 
 #include "spectrum/interpolation.h"
-#include "spectrum/reference.h"
 #include "spectrum/transfer.h"
 
 namespace libsadapt {
@@ -47,6 +45,7 @@ class Corrector {
   void prepare_taps(const Transfer& transfer);
   void find_lost_bins(const Transfer& transfer);
   bool reads(size_t bin, const Flags& recorded) const;
+  Doubles loadings(size_t bin) const;
   void leave_out(size_t bin, Doubles& precision) const;
   float relight(Floats& root, float light) const;
   void fill(Floats& root) const;
@@ -65,8 +64,6 @@ class Corrector {
   // Scratch.
   mutable std::vector<size_t> filled_;
   mutable Floats work_;
-  mutable Doubles scores_, shot_precision_;
-  mutable Cholesky factor_;
 };
 
 }  // namespace libsadapt

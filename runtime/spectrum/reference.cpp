@@ -7,9 +7,10 @@
 
 namespace libsadapt {
 
-double Binning::step() const {
+double Binning::step(size_t first, size_t end) const {
   Floats steps;
-  for (size_t i = 1; i < bins(); ++i) steps.push_back(wavelength[i] - wavelength[i - 1]);
+  end = std::min(end, bins());
+  for (size_t i = first + 1; i < end; ++i) steps.push_back(wavelength[i] - wavelength[i - 1]);
   return median(steps);
 }
 
@@ -49,20 +50,21 @@ Floats Reference::deviation(const Floats& root) const {
   return apart;
 }
 
+Floats Reference::scores(const Floats& deviation) const {
+  Floats all;
+  // Every block of shots comes through here, so it takes four directions in a pass.
+  for (size_t k = 0; k + 4 <= rank; k += 4) {
+    const float* four[] = {direction(k), direction(k + 1), direction(k + 2), direction(k + 3)};
+    for (float score : dots(four, deviation.data(), bins())) all.push_back(score);
+  }
+  while (all.size() < rank) all.push_back(dot(direction(all.size()), deviation.data(), bins()));
+  return all;
+}
+
 Floats Reference::misfit(const Floats& root) const {
   Floats rest = deviation(root);
-  float* out = rest.data();
-  size_t k = 0;
-  // Every block of shots comes through here, so it takes four directions in a pass.
-  for (; k + 4 <= rank; k += 4) {
-    const float* four[] = {direction(k), direction(k + 1), direction(k + 2), direction(k + 3)};
-    const std::array<float, 4> s = dots(four, out, bins());
-    const auto less = [s](auto x, auto a, auto b, auto c, auto d) {
-      return x - s[0] * a - s[1] * b - s[2] * c - s[3] * d;
-    };
-    map_lanes(out, bins(), less, out, four[0], four[1], four[2], four[3]);
-  }
-  for (; k < rank; ++k) add_scaled(out, -dot(out, direction(k), bins()), direction(k), bins());
+  const Floats explained = scores(rest);
+  for (size_t k = 0; k < rank; ++k) add_scaled(rest.data(), -explained[k], direction(k), bins());
   return rest;
 }
 
@@ -88,7 +90,7 @@ Floats Reference::mean_light(const Floats& background, const Floats& gain) const
 }
 
 float Reference::light_gained(const Floats& background, const Floats& gain) const {
-  return total(mean_light(background, gain).data(), bins()) / total(mean_light().data(), bins());
+  return total(mean_light(background, gain)) / total(mean_light());
 }
 
 Floats Reference::brightness_meter(const Floats& background) const {
@@ -101,16 +103,22 @@ Floats Reference::brightness_meter(const Floats& background) const {
     weights[i] = light / (variance[i] + kSteadiest * kSteadiest * light * light);
     usual += weights[i] * light;
   }
-  for (float& weight : weights) weight /= usual;
-  return weights;
+  return scaled(std::move(weights), 1 / usual);
+}
+
+static float level_of(const float* binned, size_t bins, float dark) {
+  const auto light = [dark](auto count) { return positive(count - dark); };
+  return std::max(sum_lanes(bins, light, binned) / bins, 1e-30f);
+}
+
+float level_of(const Floats& binned, float dark) {
+  return level_of(binned.data(), binned.size(), dark);
 }
 
 float take_root(const float* binned, Floats& root, float dark) {
-  const size_t bins = root.size();
-  const auto light = [dark](auto count) { return positive(count - dark); };
-  const float level = sum_lanes(bins, light, binned) / bins;
-  const float scale = std::isnormal(level) ? 1 / level : 0;
-  map_lanes(root.data(), bins, [=](auto count) { return root_of(light(count) * scale); }, binned);
+  const float level = level_of(binned, root.size(), dark), scale = 1 / level;
+  const auto rooted = [=](auto count) { return root_of(positive(count - dark) * scale); };
+  map_lanes(root.data(), root.size(), rooted, binned);
   return level;
 }
 

@@ -30,8 +30,8 @@ struct Binning {
   size_t channels() const { return segments.back().end_channel(); }
   size_t bins() const { return segments.back().end_bin(); }
 
-  // The usual distance between bins, in nm.
-  double step() const;
+  // The usual distance between bins, in nm: between all, or some.
+  double step(size_t first = 0, size_t end = SIZE_MAX) const;
 
   // Where each bin's wavelength plus its `shift` in nm lies, in bins. May be beyond the bin's
   // segment.
@@ -61,6 +61,9 @@ struct Reference {
   // How far `root` is from the mean, in tolerances.
   Floats deviation(const Floats& root) const;
 
+  // Its coordinates in the basis.
+  Floats scores(const Floats& deviation) const;
+
   // What no mixture of the training samples explains of that.
   Floats misfit(const Floats& root) const;
 
@@ -77,7 +80,10 @@ struct Reference {
   Floats brightness_meter(const Floats& background) const;
 };
 
-// Writes the root of `binned` less `dark`, and returns the mean by which it was divided.
+// The mean of the light above `dark`, which is never quite 0.
+float level_of(const Floats& binned, float dark = 0);
+
+// Writes the root of `binned` less `dark`, and returns the level by which it was divided.
 float take_root(const float* binned, Floats& root, float dark = 0);
 
 }  // namespace libsadapt

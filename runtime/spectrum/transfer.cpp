@@ -15,7 +15,7 @@ bool Transfer::same_fit(const Transfer& other) const {
 
 void Transfer::add(const Transfer& other, float times) {
   for (auto field : {&Transfer::shift, &Transfer::width, &Transfer::gain, &Transfer::background}) {
-    add_scaled((this->*field).data(), times, (other.*field).data(), (other.*field).size());
+    add_scaled(this->*field, times, other.*field);
   }
   dark += times * other.dark;
 }

@@ -14,6 +14,7 @@ from libsadapt.simulation import Drift, Survey
 from tests.deployment.conftest import rows_of
 from tests.field.shots import HOME, OTHER_UNIT, field, recorded, standards, stranger
 from tests.running import run_cli
+from tests.runtime.guarded.driving import DIRTY
 
 SAMPLES, SHOTS = 8, 10
 # The laboratory finds this much more than the standards' certificates would have said.
@@ -154,6 +155,20 @@ def test_an_instruments_bias_is_not_corrected_twice(
     for step in steps if assays_come_first else steps[::-1]:
         step()
     assert recovery(OTHER_UNIT) == pytest.approx(1, abs=0.1)
+
+
+@pytest.mark.parametrize("drifted", [SAMPLES, SAMPLES // 2])
+def test_a_drift_that_is_corrected_later_is_not_corrected_twice(
+    held, site, recovery, tmp_path, drifted
+):
+    shots, steady = bagged(site, DIRTY), (SAMPLES - drifted) * SHOTS
+    rows = np.vstack([bagged(site).rows()[:steady], shots.rows()[steady:]])
+    held.submit(replace(shots, intensity=rows))
+    assert held.assay(table_of(tmp_path / "lab.csv", shots, BIAS)).accepted
+    held.hold(False)
+    recovery(DIRTY)
+    assert "nm" in held.status().drift
+    assert recovery(DIRTY) == pytest.approx(BIAS, abs=0.08)
 
 
 def test_old_shots_set_no_transfer(held, site, tmp_path):

@@ -18,7 +18,7 @@ int main(int, char** arguments) {
   Doubles table(rows * length), square(rows * rows);
   if (std::fread(table.data(), sizeof(double), table.size(), stdin) != table.size()) return 1;
   const bool factorises = std::fread(square.data(), sizeof(double), square.size(), stdin) > 0;
-  const Cholesky factor = factorises ? Cholesky(square, rows) : Cholesky();
+  const Cholesky factor(square, factorises ? rows : 0);
   Floats floats(table.begin(), table.end());
   if (piece == "gram") put(gram(floats.data(), rows, length));
   if (piece == "span") put(orthonormal_span(floats.data(), rows, length));

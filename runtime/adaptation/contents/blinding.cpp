@@ -1,7 +1,5 @@
 #include "adaptation/contents/blinding.h"
 
-#include <cmath>
-
 #include "spectrum/algebra.h"
 
 namespace libsadapt {
@@ -9,11 +7,6 @@ namespace {
 
 // The moves together count for so many times the standards, whose scores' total variance is 1.
 constexpr double kWeightOfMoves = 3, kPenalty = 0.01;
-
-void normalise(Floats& row) {
-  const float length = std::sqrt(dot(row.data(), row.data(), row.size()));
-  for (float& value : row) value = length > 0 ? value / length : 0;
-}
 
 }  // namespace
 
@@ -42,14 +35,12 @@ float shared_direction(const Floats& moves, size_t scores, size_t analytes) {
   std::vector<Floats> directions;
   Floats sum(scores), cosines;
   for (auto move = moves.begin(); move != moves.end(); move += scores + analytes) {
-    normalise(directions.emplace_back(move, move + scores));
-    add_scaled(sum.data(), 1, directions.back().data(), scores);
+    add_scaled(sum, 1, directions.emplace_back(of_unit_length(Floats(move, move + scores))));
   }
   for (const Floats& own : directions) {
     Floats others = sum;
-    add_scaled(others.data(), -1, own.data(), scores);
-    normalise(others);
-    cosines.push_back(dot(own.data(), others.data(), scores));
+    add_scaled(others, -1, own);
+    cosines.push_back(dot(own, of_unit_length(others)));
   }
   return median(std::move(cosines));
 }

@@ -4,7 +4,6 @@
 #include <cmath>
 
 #include "adaptation/contents/blinding.h"
-#include "spectrum/algebra.h"
 
 namespace libsadapt {
 namespace {
@@ -13,8 +12,6 @@ namespace {
 // differs from one sample to the next needs the third.
 constexpr int64_t kFewestShots = 20, kMemory = 30, kLongMemory = 100;
 constexpr int64_t kWitnessesBetweenLooks = 50;
-// What a class or two show may be an odd sample's doing.
-constexpr size_t kFewestClasses = 3;
 // Samples stray from their standards each in its own way, and a drift moves the classes alike.
 constexpr float kLeastShared = 0.5f;
 // They also lie about as far from each other as from the standard. A drift takes them all so many
@@ -26,39 +23,33 @@ constexpr float kLeastMisreading = 1, kLeastGain = 0.25f;
 // Standard errors by which the median class's density may rise by chance. They count a class as
 // one shot, since all its witnesses may be of one sample.
 constexpr float kChance = 2;
-constexpr float kWideningStep = 1.1f, kLargestWidening = 2;
+constexpr float kWideningStep = 1.1f, kLargestWidening = 4;
 
 }  // namespace
 
-ContentFollower::ContentFollower(const TrainedContents& trained, size_t classes)
-    : trained_(trained), tracks_(classes, {Floats(track_size())}) {}
-
-void ContentFollower::weigh(Answer& answer) const {
-  const bool stranger = answer.evidence.strangeness > 1 || !std::isnan(answer.evidence.added);
-  if (trained_.grades() && stranger) answer.oxides = answer.as_read;
+// How far a witness is from its class in training: a grade in its place, and any other class in the
+// logarithm of its density. NaN for a shot that is no witness.
+Floats ContentFollower::move_of(const Answer& answer) const {
+  // To leave a novel shot out would hide the drift that made it so.
+  const float rise = std::log(answer.evidence.density) - trained_.usual_density;
+  if (!trained_.grades()) return {std::min(rise, std::log(kLargestWidening))};
+  if (standardized_ || answer.warnings & (kWarnNovel | kWarnAmbiguous)) return {NAN};
+  Floats move = answer.scores;
+  for (size_t k = 0; k < trained_.analytes; ++k) move.push_back(std::sqrt(answer.as_read[k]));
+  add_scaled(move.data(), -1, &trained_.homes[answer.label * move.size()], move.size());
+  return move;
 }
 
 void ContentFollower::observe(const Answer& answer, int64_t shot) {
   if (size_t(answer.label) >= tracks_.size()) return;
-  // A novel shot counts as one at the limit. To leave it out would hide the drift that made it so.
-  Floats seen{answer.novel ? 0 : std::log(std::min(answer.evidence.density, 1.f))};
-  if (trained_.grades()) {
-    if (standardized_ || answer.warnings & (kWarnNovel | kWarnAmbiguous)) return;
-    seen = answer.scores;
-    for (size_t k = 0; k < trained_.analytes; ++k) seen.push_back(std::sqrt(answer.as_read[k]));
-  }
-  if (!std::isfinite(total(seen.data(), seen.size()))) return;
-
+  Floats step = move_of(answer);
+  if (!all_finite(step)) return;
   Track& track = tracks_[answer.label];
-  const float share = 1.f / std::min(++track.shots, trained_.grades() ? kMemory : kLongMemory);
-  if (trained_.grades() && track.shots > 1) {
-    float squares = 0;
-    for (size_t k = 0, i = trained_.scores; i < seen.size(); ++k, ++i) {
-      squares += std::pow((seen[i] - track.mean[i]) / trained_.scatter[k], 2) / trained_.analytes;
-    }
-    track.wander += (squares - track.wander) / std::min(track.shots - 1, kLongMemory);
+  add_scaled(step, -1, track.move);
+  if (trained_.grades() && track.shots > 0) {
+    track.wander += (misreading(step, {}) - track.wander) / std::min(track.shots, kLongMemory);
   }
-  for (size_t i = 0; i < seen.size(); ++i) track.mean[i] += share * (seen[i] - track.mean[i]);
+  add_scaled(track.move, 1.f / std::min(++track.shots, kMemory), step);
   track.last = shot;
   if (++witnesses_ % kWitnessesBetweenLooks != 0) return;
   ContentDrift trial = in_force_;
@@ -70,52 +61,23 @@ void ContentFollower::follow(const Generation& current) {
   standardized_ = !current.standardization.contents.none();
 }
 
-void ContentFollower::transfer_changed(std::optional<int64_t> onset) {
-  // To be blind to a drift that has since been corrected costs nothing, but to widen for it does.
-  if (!trained_.grades()) return forget();
+void ContentFollower::forget_since(int64_t shot) {
   for (Track& track : tracks_) {
-    if (onset && track.last >= *onset) track.shots = 0;
+    if (track.last >= shot) track.shots = 0;
   }
 }
 
-void ContentFollower::forget() {
-  for (Track& track : tracks_) track.shots = 0;
+bool ContentFollower::refit(ContentDrift& drift, Scope scope, Findings& findings) {
   due_ = false;
-}
-
-bool ContentFollower::refit(ContentDrift& drift, Findings& findings) {
-  due_ = false;
+  // A label that named the witnesses has gone.
+  if (scope == Scope::kUnlearn) forget_since(0), drift.weights.clear();
   std::optional<Finding> finding = improve(drift);
   if (finding) findings.push_back(std::move(*finding));
   return finding.has_value();
 }
 
-const float* ContentFollower::home(size_t label) const {
-  const float* place =
-      trained_.grades() ? &trained_.homes[label * track_size()] : &trained_.usual_density;
-  return tracks_[label].shots < kFewestShots || std::isnan(*place) ? nullptr : place;
-}
-
-float ContentFollower::wander() const {
-  Floats each;
-  for (size_t label = 0; label < tracks_.size(); ++label) {
-    if (home(label)) each.push_back(tracks_[label].wander);
-  }
-  return median(std::move(each));
-}
-
-Floats ContentFollower::moves() const {
-  const size_t size = track_size();
-  Floats moves;
-  for (size_t label = 0; label < tracks_.size(); ++label) {
-    const float* from = home(label);
-    for (size_t i = 0; from && i < size; ++i) moves.push_back(tracks_[label].mean[i] - from[i]);
-  }
-  return moves;
-}
-
 float ContentFollower::misreading(const Floats& moves, const Floats& weights) const {
-  const size_t scores = trained_.scores, size = track_size();
+  const size_t scores = trained_.scores, size = trained_.place_size();
   float sum = 0;
   for (size_t at = 0; at < moves.size(); at += size) {
     for (size_t k = 0; k < trained_.analytes; ++k) {
@@ -127,15 +89,21 @@ float ContentFollower::misreading(const Floats& moves, const Floats& weights) co
 }
 
 std::optional<Finding> ContentFollower::improve(ContentDrift& drift) const {
-  const Floats moved = moves();
-  if (moved.size() < kFewestClasses * track_size()) return std::nullopt;
-  if (!trained_.grades()) return widen(moved, drift.widening);
-  return standardized_ ? std::nullopt : correct(moved, drift.weights);
+  Floats moves, wanders;
+  for (const Track& track : tracks_) {
+    if (track.shots < kFewestShots) continue;
+    moves.insert(moves.end(), track.move.begin(), track.move.end());
+    wanders.push_back(track.wander);
+  }
+  if (wanders.size() < kQuorum) return std::nullopt;
+  if (!trained_.grades()) return widen(moves, drift.widening);
+  return standardized_ ? std::nullopt : correct(moves, median(wanders), drift.weights);
 }
 
-std::optional<Finding> ContentFollower::correct(const Floats& moves, Floats& weights) const {
+std::optional<Finding> ContentFollower::correct(const Floats& moves, float wander,
+                                                Floats& weights) const {
   const float uncorrected = misreading(moves, {}), before = misreading(moves, weights);
-  const float least = std::max(kLeastMisreading, kLeastOverWander * wander());
+  const float least = std::max(kLeastMisreading, kLeastOverWander * wander);
   if (!weights.empty() && uncorrected < least / 2) {
     weights.clear();
     return Finding{"contents-steady"};
@@ -159,18 +127,18 @@ std::optional<Finding> ContentFollower::widen(const Floats& moves, float& wideni
     widening = 1;
     return Finding{"contents-steady"};
   }
-  const float wanted = std::min(std::exp(rise), kLargestWidening);
+  const float wanted = std::exp(rise);
   if (wanted < kWideningStep * widening && kWideningStep * wanted > widening) return std::nullopt;
   widening = wanted;
   return Finding{"contents-widened", {wanted}};
 }
 
 void ContentFollower::transfer(Checkpoint& checkpoint) {
-  const size_t classes = tracks_.size();
+  const size_t classes = tracks_.size(), size = tracks_[0].move.size();
   checkpoint(tracks_, witnesses_, due_);
   checkpoint.expect(tracks_.size() == classes);
   for (const Track& track : tracks_) {
-    checkpoint.expect(track.mean.size() == track_size() && track.shots >= 0);
+    checkpoint.expect(track.move.size() == size && track.shots >= 0);
   }
 }
 

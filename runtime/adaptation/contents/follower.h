@@ -14,10 +14,9 @@ namespace libsadapt {
 
 class ContentFollower {
  public:
-  ContentFollower(const TrainedContents& trained, size_t classes);
-
-  // Takes the correction back from a material that the witnesses do not speak for.
-  void weigh(Answer& answer) const;
+  ContentFollower(const TrainedContents& trained, size_t classes)
+      : trained_(trained),
+        tracks_(classes, {Floats(trained.grades() ? trained.place_size() : 1)}) {}
 
   // Takes a good shot of no added class, once it is qualified.
   void observe(const Answer& answer, int64_t shot);
@@ -27,39 +26,31 @@ class ContentFollower {
   // Whether `refit` would change the generation in force.
   bool due() const { return due_; }
 
-  // The drift correction has changed, from this shot on if that is known.
-  void transfer_changed(std::optional<int64_t> onset);
-
-  // Forgets every witness, since a label that named them has gone.
-  void forget();
+  // The shots from this one on were seen under a drift correction that was wrong for them.
+  void forget_since(int64_t shot);
 
   // Changes `drift` if that is worth a generation, and says so.
-  bool refit(ContentDrift& drift, Findings& findings);
+  bool refit(ContentDrift& drift, Scope scope, Findings& findings);
 
   void transfer(Checkpoint& checkpoint);
 
  private:
-  // The running mean of a class's witnesses: a grade's place, or else the logarithm of its density.
   struct Track {
-    Floats mean;
-    // The mean square of how its witnesses' contents differ from `mean`, in shots' scatters.
+    // The running mean of `move_of` its class's witnesses.
+    Floats move;
+    // The mean square of how their contents differ from it, in shots' scatters.
     float wander = 0;
     int64_t shots = 0, last = 0;
 
-    void transfer(Checkpoint& checkpoint) { checkpoint(mean, wander, shots, last); }
+    void transfer(Checkpoint& checkpoint) { checkpoint(move, wander, shots, last); }
   };
 
-  size_t track_size() const { return trained_.grades() ? trained_.place_size() : 1; }
-  // Its place in training. Null if it has none, or too few witnesses.
-  const float* home(size_t label) const;
-  // The median class's.
-  float wander() const;
-  // [classes with enough witnesses, track] how far each is from its place in training.
-  Floats moves() const;
+  Floats move_of(const Answer& answer) const;
   // The mean square of what `weights` leave of the contents' moves, in shots' scatters.
   float misreading(const Floats& moves, const Floats& weights) const;
   std::optional<Finding> improve(ContentDrift& drift) const;
-  std::optional<Finding> correct(const Floats& moves, Floats& weights) const;
+  // `moves` has a row for each class with enough witnesses.
+  std::optional<Finding> correct(const Floats& moves, float wander, Floats& weights) const;
   std::optional<Finding> widen(const Floats& moves, float& widening) const;
 
   const TrainedContents& trained_;

@@ -10,8 +10,8 @@ struct Alignment {
   std::vector<size_t> jumps;  // bins at which it changes by more than a stretch would explain
 };
 
-// Correlates the lines of `root` with the reference's, block by block and at every lag, and takes
+// Correlates the lines of `root` with those of `home`, block by block and at every lag, and takes
 // the path through those tables that agrees best and changes least (Viterbi's algorithm).
-Alignment align(const Reference& reference, const Floats& root);
+Alignment align(const Reference& reference, const Floats& home, const Floats& root);
 
 }  // namespace libsadapt

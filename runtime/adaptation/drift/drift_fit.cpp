@@ -7,7 +7,6 @@
 
 #include "adaptation/drift/alignment.h"
 #include "adaptation/drift/fringes.h"
-#include "base/lanes.h"
 
 namespace libsadapt {
 namespace {
@@ -58,7 +57,7 @@ void DriftFit::start() {
   const size_t bins = reference_.bins();
   Floats counts(bins);
   for (const RecentShot& shot : evidence_.shots) {
-    add_scaled(counts.data(), 1.f / evidence_.shots.size(), shot.binned.data(), bins);
+    add_scaled(counts, 1.f / evidence_.shots.size(), shot.binned);
   }
   // The dark level is how far the floor lies above the share of the light that the reference's has.
   // A reference with no lines at all would leave nothing to tell light from dark by.
@@ -66,7 +65,7 @@ void DriftFit::start() {
   const float usual = quantile(reference_.mean_light(start.background, start.gain), kFloor) /
                       reference_.light_gained(start.background, start.gain);
   const float share = std::min(usual, 1 - kFloor);
-  const float level = total(counts.data(), bins) / bins;
+  const float level = total(counts) / bins;
   dark_guess_ = (quantile(counts, kFloor) - share * level) / (1 - share);
   light_ = std::abs(level - dark_guess_);
   Floats root = evidence_.pooled_at(dark_guess_).root;
@@ -75,7 +74,7 @@ void DriftFit::start() {
   terms_.terms.push_back({kDark, Floats(bins, prior), dark_guess_ / prior});
 
   if (start.fitted()) Corrector(reference_, start).apply(root, {});
-  const Alignment alignment = align(reference_, root);
+  const Alignment alignment = align(reference_, reference_.mean, root);
   for (size_t jump : alignment.jumps) {
     if (terms_.terms.size() < kMostTerms) terms_.add_border(jump);
   }
@@ -83,7 +82,7 @@ void DriftFit::start() {
   jacobian_.reserve((2 * kMostTerms + scores_.size()) * bins);
   // The first step is taken from the alignment's shift, and gives that to the terms.
   Transfer aligned = transfer();
-  add_scaled(aligned.shift.data(), 1, alignment.shift.data(), bins);
+  add_scaled(aligned.shift, 1, alignment.shift);
   linearise(aligned);
   for (size_t i = 0; i < bins; ++i) residual_[i] += sensitivity_[kShift][i] * alignment.shift[i];
 }
@@ -98,7 +97,7 @@ void DriftFit::linearise(const Transfer& transfer) {
   for (Group* group : {&lighter, &seen}) {
     // The sensitivities are those of the root before it is scaled. A large gain would not converge.
     const float factor = corrector.apply(group->root, group->clipped);
-    for (float& root : group->root) root /= factor;
+    group->root = scaled(std::move(group->root), 1 / factor);
   }
 
   Floats expected(bins), weight(bins);
@@ -113,7 +112,11 @@ void DriftFit::linearise(const Transfer& transfer) {
   }
   // No fit is trusted further than an unseen sample's own misfit allows.
   const float usual = std::max(median(weight), std::sqrt(kNegligible * reference_.sample_misfit));
-  for (float& w : weight) w = 1 / (kBinError * std::hypot(usual, w / kOutlier));
+  const auto trust = [usual](auto w) {
+    const auto error = w / kOutlier;
+    return 1 / (kBinError * root_of(usual * usual + error * error));
+  };
+  map_lanes(weight.data(), bins, trust, weight.data());
   for (size_t bin : corrector.filled()) weight[bin] = 0;
 
   // Slopes come from the expected spectrum and not the recorded one, whose noise would bias them.
@@ -162,15 +165,14 @@ bool DriftFit::step() {
     matrix[k * count + k] += 1;
     gradient[k] = dot(&jacobian_[k * bins], residual_.data(), bins) - unknown(k);
   }
-  normal_.factorise(matrix, count);
-  const Doubles step = normal_.solve(gradient);
+  const Doubles step = normal_.emplace(matrix, count).solve(gradient);
   const double moved = std::inner_product(step.begin(), step.end(), gradient.begin(), 0.0);
   if (!std::isfinite(moved)) return false;
   for (size_t k = 0; k < count; ++k) {
     unknown(k) += step[k];
     add_scaled(residual_.data(), -step[k], &jacobian_[k * bins], bins);
   }
-  settled_ = moved <= dot(residual_.data(), residual_.data(), bins);
+  settled_ = moved <= dot(residual_, residual_);
   return true;
 }
 
@@ -182,7 +184,7 @@ bool DriftFit::add_term() {
   Floats evidence(bins);
   for (size_t i = 0; i < bins; ++i) evidence[i] = gain[i] * residual_[i];
   const Ripple ripple = strongest_ripple(reference_.binning.wavelength, evidence);
-  const double by_fringe = 2 * ripple.power / dot(gain.data(), gain.data(), bins);
+  const double by_fringe = 2 * ripple.power / dot(gain, gain);
   const auto [by_border, bin] = best_border();
   if (!(std::max(by_fringe, by_border) > kSignificant * kSignificant)) return false;
   by_fringe > by_border ? terms_.add_fringe(ripple.phase) : terms_.add_border(bin);
@@ -198,10 +200,19 @@ std::pair<double, size_t> DriftFit::best_border() const {
       starts.push_back(i);
   }
   const size_t places = starts.size();
+  // Each segment is padded with zeros to whole strides, so that all are summed alike.
+  Floats products(places * kBorderStride);
   const auto sum_beyond = [&](const float* a, const float* b, float* sums) {
+    float* to = products.data();
+    for (const Segment& segment : reference_.binning.segments) {
+      const auto product = [](auto x, auto y) { return x * y; };
+      map_lanes(to, segment.bins, product, a + segment.first_bin, b + segment.first_bin);
+      to += (segment.bins + kBorderStride - 1) / kBorderStride * kBorderStride;
+    }
     double sum = 0;
-    for (size_t place = places, end = bins; place-- > 0; end = starts[place]) {
-      sums[place] = sum += std::inner_product(a + starts[place], a + end, b + starts[place], 0.f);
+    for (size_t place = places; place-- > 0;) {
+      const float* x = &products[place * kBorderStride];
+      sums[place] = sum += (x[0] + x[1]) + (x[2] + x[3]) + ((x[4] + x[5]) + (x[6] + x[7]));
     }
   };
   Floats gain(places), evidence(places), information(places), shared(count * places);
@@ -210,16 +221,21 @@ std::pair<double, size_t> DriftFit::best_border() const {
     sum_beyond(jump, residual_.data(), evidence.data());
     sum_beyond(jump, jump, information.data());
     for (size_t k = 0; k < count; ++k) sum_beyond(jump, &jacobian_[k * bins], &shared[k * places]);
-    normal_.whiten(shared.data(), places);
+    normal_->whiten(shared.data(), places);
+    const double prior = std::pow(terms_.prior(effect, 2), -2);
+    Doubles left(information.begin(), information.end());
+    for (const float* row = shared.data(); row != shared.data() + shared.size(); row += places) {
+#pragma omp simd
+      for (size_t place = 0; place < places; ++place)
+        left[place] -= double(row[place]) * row[place];
+    }
     for (size_t place = 1; place < places; ++place) {
-      double own = information[place];
-      for (size_t k = 0; k < count; ++k) own -= std::pow(double(shared[k * places + place]), 2);
       // Each term that was taken off leaves a rounding error.
-      own = std::max<double>(own, count * FLT_EPSILON * information[place]);
-      gain[place] += std::pow(evidence[place], 2) / (own + std::pow(terms_.prior(effect, 2), -2));
+      const double own = std::max<double>(left[place], count * FLT_EPSILON * information[place]);
+      gain[place] += std::pow(evidence[place], 2) / (own + prior);
     }
   }
-  const size_t best = std::max_element(gain.begin(), gain.end()) - gain.begin();
+  const size_t best = argmax(gain);
   return {gain[best], starts[best]};
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <optional>
 
 #include "adaptation/drift/drift_terms.h"
 #include "adaptation/drift/misfit.h"
@@ -14,7 +15,7 @@ namespace libsadapt {
 class DriftFit {
  public:
   explicit DriftFit(DriftEvidence evidence)
-      : reference_(*evidence.reference), evidence_(std::move(evidence)) {}
+      : reference_(evidence.reference), evidence_(std::move(evidence)) {}
 
   // Works for a few milliseconds. Returns whether there is more to do.
   bool advance();
@@ -45,7 +46,7 @@ class DriftFit {
   // The weighted linear problem: a row of `jacobian_` for each term, then one for each score.
   std::array<Floats, kEffects> sensitivity_;
   Floats jacobian_, residual_;
-  Cholesky normal_;
+  std::optional<Cholesky> normal_;
 };
 
 }  // namespace libsadapt

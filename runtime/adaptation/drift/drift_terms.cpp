@@ -31,11 +31,16 @@ DriftTerms::DriftTerms(const Reference& reference)
       nm_(reference.binning.wavelength),
       step_(reference.binning.step()) {
   for (double nm : nm_) place_.push_back(2 * (nm - nm_.front()) / (nm_.back() - nm_.front()) - 1);
-  for (int degree = 0; degree <= kDegree; ++degree) {
-    const auto legendre = [&](size_t i) { return std::legendre(degree, place_[i]); };
+  // Legendre's polynomials, by Bonnet's recursion.
+  Doubles lower(nm_.size()), polynomial(nm_.size(), 1);
+  const auto legendre = [&](size_t i) { return polynomial[i]; };
+  for (int degree = 0; degree <= kDegree; ++degree, polynomial.swap(lower)) {
     if (degree == 0) add(kWidth, degree, legendre);
     if (degree <= kShiftDegree) add(kShift, degree, legendre);
     for (Effect effect : {kGain, kBackground}) add(effect, degree, legendre);
+    for (size_t i = 0; i < lower.size(); ++i) {
+      lower[i] = ((2 * degree + 1) * place_[i] * polynomial[i] - degree * lower[i]) / (degree + 1);
+    }
   }
 }
 
@@ -60,9 +65,7 @@ void DriftTerms::add_fringe(const Doubles& phase) {
 
 Transfer DriftTerms::drift() const {
   std::vector<Floats> effects(kEffects, Floats(nm_.size()));
-  for (const Term& term : terms) {
-    add_scaled(effects[term.effect].data(), term.coefficient, term.shape.data(), nm_.size());
-  }
+  for (const Term& term : terms) add_scaled(effects[term.effect], term.coefficient, term.shape);
   // Sharpening by more would amplify noise beyond use.
   const float widest = kSignificant * prior(kWidth, 0);
   for (float& width : effects[kWidth]) width = std::clamp(width, -widest, widest);

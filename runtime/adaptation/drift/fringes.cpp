@@ -1,7 +1,6 @@
 #include "adaptation/drift/fringes.h"
 
 #include <algorithm>
-#include <cmath>
 #include <complex>
 #include <unsupported/Eigen/FFT>
 
@@ -21,15 +20,11 @@ Ripple strongest_along(Doubles place, const Floats& evidence) {
   static Eigen::FFT<float> fourier({}, Eigen::FFT<float>::HalfSpectrum);
   std::vector<std::complex<float>> amplitudes;
   fourier.fwd(amplitudes, grid);
-  Ripple best;
-  size_t frequency = 0;
+  const auto weaker = [](auto a, auto b) { return std::norm(a) < std::norm(b); };
   const size_t end = kPadding * std::min(kGrid, place.size()) / 2;
-  for (size_t k = kPadding; k < end; ++k) {
-    const double power = std::norm(amplitudes[k]);
-    if (power > best.power) best.power = power, frequency = k;
-  }
-  for (double at : place) best.phase.push_back(2 * M_PI * frequency * at / kLength);
-  return best;
+  const auto* best = std::max_element(&amplitudes[kPadding], &amplitudes[end], weaker);
+  for (double& at : place) at *= 2 * M_PI * (best - amplitudes.data()) / kLength;
+  return {std::norm(*best), std::move(place)};
 }
 
 }  // namespace

@@ -14,25 +14,26 @@ constexpr float kStrange = 3;
 
 DriftVerdict verdict(const DriftEvidence& evidence, const char* code, float told,
                      std::optional<Transfer> transfer = {}) {
-  const float sample = evidence.reference->sample_misfit, before = evidence.misfit.first;
+  const float sample = evidence.reference.sample_misfit, before = evidence.misfit.first;
   return {transfer, transfer ? told : before, {code, {before / sample, told / sample}}};
 }
 
 // Written so that a fit which is not a number loses.
 DriftVerdict judge(const DriftFit& fit, bool guards) {
   const DriftEvidence& evidence = fit.evidence();
-  const float sample = evidence.reference->sample_misfit;
+  const float sample = evidence.reference.sample_misfit;
   const auto [before, newest_before] = evidence.misfit;
-  const auto [after, newest_after] = evidence.misfit_under(fit.transfer());
+  const auto [after, newest_after] = evidence.shared_by(evidence.groups_under(fit.transfer()));
   if (!guards) return verdict(evidence, "calibrated-unguarded", after, fit.transfer());
 
   // A correction that does next to nothing is dropped, whatever the fit says. But an alarm may be
   // of one strange sample, which fits badly either way and says nothing of the instrument.
   const bool corrected = !evidence.current.same_fit(evidence.start), sudden = evidence.sudden();
-  const float uncorrected = corrected ? evidence.misfit_under(evidence.start).first : before;
+  const float uncorrected =
+      corrected ? evidence.shared_by(evidence.groups_under(evidence.start)).first : before;
   const bool useless = corrected && uncorrected <= before + kNegligible * sample;
   const DriftVerdict gone = verdict(evidence, "drift-gone", uncorrected, evidence.start);
-  const float steady = steady_misfit(*evidence.reference, evidence.window.size());
+  const float steady = steady_misfit(evidence.reference, evidence.window.size());
   if (useless && uncorrected < steady) return gone;
 
   const char* objection = nullptr;
@@ -65,9 +66,9 @@ std::optional<DriftVerdict> advance_to_verdict(DriftFit& fit, bool guards) {
   }
 }
 
-DriftVerdict judge_at_once(DriftFit& fit) {
-  for (;;) {
-    if (auto verdict = advance_to_verdict(fit, true)) return *verdict;
+std::optional<Transfer> fit_at_once(DriftEvidence evidence) {
+  for (DriftFit fit(std::move(evidence));;) {
+    if (auto verdict = advance_to_verdict(fit, true)) return verdict->transfer;
   }
 }
 

@@ -21,7 +21,7 @@ struct DriftVerdict {
 // Takes `fit` one slice further. The last gives the verdict.
 std::optional<DriftVerdict> advance_to_verdict(DriftFit& fit, bool guards);
 
-// All the slices at once, for evidence of a few shots.
-DriftVerdict judge_at_once(DriftFit& fit);
+// All the slices at once, for evidence of a few shots. Empty if the guard refuses the fit.
+std::optional<Transfer> fit_at_once(DriftEvidence evidence);
 
 }  // namespace libsadapt

@@ -19,16 +19,28 @@ struct RecentShot {
   int64_t number;
   float drift_score;
   bool novel;
-  std::vector<float> binned;  // `Floats` would take it in one float at a time
-  Flags clipped;              // empty if no bin clipped
+  Floats binned;
+  Flags clipped;  // empty if no bin clipped
 
   void transfer(Checkpoint& checkpoint) { checkpoint(number, drift_score, novel, binned, clipped); }
 };
 
+// A deviation from the reference, less what its scores explain. The basis is orthonormal, so a
+// product of two needs no subtraction bin by bin, which would cost as much again.
+struct Misfit {
+  Floats deviation, scores;
+};
+
+float mean_product(const Misfit& a, const Misfit& b);
+
 struct Group {
-  Floats root;    // the mean of its shots'
-  Flags clipped;  // the bins that any of them clipped
-  Floats misfit;  // of `root`, once corrected
+  Floats root;         // the mean of its shots'
+  Flags clipped = {};  // the bins that any of them clipped
+  float light = 0;     // of them all
+  Misfit misfit = {};  // of `root`, once corrected
+
+  // Unless it has its misfit already.
+  const Misfit& measure(const Reference& reference, const Corrector& corrector);
 
   // Without `misfit`, which is measured again.
   void transfer(Checkpoint& checkpoint) { checkpoint(root, clipped); }
@@ -42,12 +54,11 @@ using Groups = std::vector<Group>;
 // one. There is no misfit yet.
 Group group_of(const RecentShot* shots, size_t count, float dark);
 
+// The weighted mean of their roots, and all their clipped bins.
+Group pooled(const Groups& groups, const Floats& weights);
+
 // Moves the roots of `groups` from one dark level to another, as far as it moves those of `shots`.
 void change_dark(const RecentShots& shots, float from, float to, Groups& groups);
-
-Floats misfit_of(const Reference& reference, const Corrector& corrector, Group group);
-
-float mean_product(const Floats& a, const Floats& b);
 
 // Noise is new in every group and a sample's own misfit leaves with it, but the instrument's
 // stays. So drift is the misfit that groups share: the mean product of two different groups'.
@@ -64,20 +75,21 @@ struct DriftEvidence {
                 Groups window);
 
   bool sudden() const { return window.empty(); }
-  Groups groups_at(float dark) const;
-  Groups groups_under(const Transfer& transfer) const;
   // What all the groups share, and what the newest two do. To err in opposite ways is no better.
-  std::pair<float, float> misfit_under(const Transfer& transfer) const;
-  // The weighted mean of the groups' roots, and all their clipped bins.
+  std::pair<float, float> shared_by(const Groups& groups) const;
+  Groups groups_under(const Transfer& transfer) const;
   Group pooled_at(float dark) const;
 
-  const Reference* reference;
+  const Reference& reference;
   // What standards showed of the instrument, and the transfer in force, with the same damage.
   Transfer start, current;
   RecentShots shots;
   Groups window;
   Floats weights;
   std::pair<float, float> misfit;  // under `current`
+
+ private:
+  Groups groups_at(float dark) const;
 };
 
 }  // namespace libsadapt

@@ -18,13 +18,9 @@ constexpr size_t kMostStrangers = 32;
 constexpr float kHysteresis = 2;
 // Most shots' scatters, and their density scores, lie within these factors of the usual one.
 constexpr float kSpread = 1.5f, kDensitySpread = 1.7f;
-constexpr size_t kDensityShots = 32, kQuorum = 3;
+constexpr size_t kDensityShots = 32;
 // The chance, by the network's votes, that two shots are of one class.
 constexpr float kLeastAlike = 0.1f;
-
-int likeliest(const Floats& votes) {
-  return std::max_element(votes.begin(), votes.end()) - votes.begin();
-}
 
 // Scatters and scores have long tails, so they are averaged as logarithms.
 void follow_usual(float& usual, float value, size_t memory) {
@@ -38,7 +34,7 @@ void ClassMonitor::Spot::add(const Answer& answer, size_t count, const Track& tr
   position = answer.evidence.position;
   move_towards(mean, answer.features.data(), float(count) / shots);
   votes.resize(answer.evidence.votes.size());
-  add_scaled(votes.data(), count, answer.evidence.votes.data(), votes.size());
+  add_scaled(votes, count, answer.evidence.votes);
   scatter = std::max(scatter, track.scatter);
 }
 
@@ -100,7 +96,7 @@ ClassMonitor::Place ClassMonitor::nearest(const Row& row, int label) const {
 }
 
 // A lone shot begins a new spot if the network sees another material, or it leaps to another track.
-bool ClassMonitor::continues(const Answer& answer) const {
+bool ClassMonitor::continues(const Answer& answer, std::optional<size_t> track) const {
   const Evidence& evidence = answer.evidence;
   if (open_.shots == 0) return false;
   // A spot's first shots may have been dust or misfires, which never come here.
@@ -108,8 +104,8 @@ bool ClassMonitor::continues(const Answer& answer) const {
   const Row row = row_of(answer.features.data());
   const float alike = dot(open_.votes.data(), evidence.votes.data(), classes_) / open_.shots;
   const float step = squared_distance(row.data(), open_.mean.data()) / open_.scatter;
-  return alike >= kLeastAlike &&
-         (step < kSpread + 1.f / open_.shots || nearest(row).track == nearest(open_.mean).track);
+  return alike >= kLeastAlike && (step < kSpread + 1.f / open_.shots ||
+                                  (track ? *track : nearest(row).track) == open_.track);
 }
 
 // Whether the spot goes on from the track, and takes its label. The shorter the step, the more
@@ -123,7 +119,13 @@ bool ClassMonitor::carries(const Track& track, const Spot& spot) const {
   if (!settings_.tracks || !apart || !(step < 1)) return false;
   Floats votes = spot.votes;
   votes[track.label] += kSpotShots * (1 - step);
-  return likeliest(votes) == track.label;
+  return argmax(votes) == track.label;
+}
+
+// Takes away the distance that the track has moved from its class's mean.
+void ClassMonitor::send_home(float* features, const Track& track) const {
+  add_scaled(features, -1, track.place.data(), kFeatures);
+  add_scaled(features, 1, geometry_.mean(track.label), kFeatures);
 }
 
 float ClassMonitor::strangeness(const Row& mean, size_t shots, float scatter, int label) const {
@@ -145,17 +147,16 @@ void ClassMonitor::weigh(const LearntClassifier& learnt, Answer& answer) const {
   const Place near = nearest(row);
   const Track& track = tracks_[near.track];
   // A shot is judged with the spot so far. A spot's mean stands for its shots.
-  const bool goes_on = continues(answer), of_mean = evidence.good_shots > 1;
+  const bool goes_on = continues(answer, near.track), of_mean = evidence.good_shots > 1;
   Spot spot = goes_on && !of_mean ? open_ : Spot{{}, {}, 0, goes_on ? open_.scatter : 0};
   spot.add(answer, of_mean ? std::min(evidence.good_shots, kSpotShots) : 1, track);
 
   const bool carried = near.row == track.place.data() && carries(track, spot);
-  const int label = carried ? track.label : likeliest(spot.votes);
+  const int label = carried ? track.label : argmax(spot.votes);
   // A network that is in doubt sees the spectrum again, as if its material had not moved.
   if (carried && !(evidence.votes[label] >= kAmbiguousBelow) && !(evidence.density > allowed_)) {
     Floats unmoved = answer.features;
-    add_scaled(unmoved.data(), -1, near.row, kFeatures);
-    add_scaled(unmoved.data(), 1, geometry_.mean(label), kFeatures);
+    send_home(unmoved.data(), track);
     evidence.followed.assign(evidence.votes.size(), 0);
     classifier_.classify(unmoved.data(), learnt.weights, evidence.followed.data());
   }
@@ -170,7 +171,7 @@ void ClassMonitor::observe(const Answer& answer, int64_t shot) {
   const Row row = row_of(answer.features.data());
   Row mean = open_.mean;
   move_towards(mean, row.data(), 1.f / (open_.shots + 1));
-  Track& track = tracks_[nearest(mean).track];
+  Track& track = tracks_[open_.track = nearest(mean).track];
   open_.add(answer, 1, track);
   const Floats& votes = evidence.followed.empty() ? evidence.votes : evidence.followed;
   const bool sure = size_t(answer.label) < classes_ && votes[answer.label] >= settings_.confidence;
@@ -195,20 +196,17 @@ void ClassMonitor::close_spot() {
   float own = 0;
   for (const Ustm::Shot& shot : shots) own += squared_distance(shot.row.data(), spot.mean.data());
   if (shots.size() > 1) spot.scatter = std::max(spot.scatter, own / (shots.size() - 1));
-  const size_t near = nearest(spot.mean).track;
+  const size_t near = spot.track;
   Track track = tracks_[near];
   const bool carried = carries(track, spot), enough = spot.shots >= kFewestShots;
-  const int label = carried ? track.label : likeliest(spot.votes);
+  const int label = carried ? track.label : argmax(spot.votes);
   const bool strange =
       near >= classes_ || strangeness(spot.mean, spot.shots, spot.scatter, label) > 1;
 
   for (Ustm::Shot& shot : shots) {
     if (strange || (carried && shot.label != label)) shot.label = Ustm::kUnsure;
-    if (carried) {
-      // The track undoes such a move, and a network that learnt it would intrude on absent classes.
-      add_scaled(shot.row.data(), -1, track.place.data(), kFeatures);
-      add_scaled(shot.row.data(), 1, geometry_.mean(label), kFeatures);
-    }
+    // The track undoes such a move, and a network that learnt it would intrude on absent classes.
+    if (carried) send_home(shot.row.data(), track);
     ustm_.add(shot);
   }
 
@@ -239,8 +237,8 @@ float ClassMonitor::density_limit() const {
     const float score = tracks_[label].density;
     if (score > 0 && score < density_limit_) usual.push_back(score);
   }
-  // What a class or two show may be an odd sample's doing. Of two in the middle, the lower counts.
   if (usual.size() < std::min(kQuorum, classes_)) return density_limit_;
+  // Of two in the middle, the lower counts.
   std::sort(usual.begin(), usual.end());
   return std::max(1.f, kDensitySpread * usual[(usual.size() - 1) / 2]);
 }
@@ -248,6 +246,7 @@ float ClassMonitor::density_limit() const {
 void ClassMonitor::transfer(Checkpoint& checkpoint) {
   checkpoint(tracks_, open_, open_shots_);
   checkpoint.expect(tracks_.size() >= classes_ && (!open_.shots || open_.votes.size() >= classes_));
+  checkpoint.expect(open_.track < tracks_.size());
   for (const Track& track : tracks_) checkpoint.expect(size_t(track.label) < classes_);
   for (const Ustm::Shot& shot : open_shots_) checkpoint.expect(ustm_.takes(shot));
 }

@@ -54,9 +54,12 @@ class ClassMonitor {
     size_t shots = 0;
     float scatter = 0;
     int position = -1;  // of its last shot
+    size_t track = 0;   // that is nearest to `mean`
 
     void add(const Answer& answer, size_t count, const Track& track);
-    void transfer(Checkpoint& checkpoint) { checkpoint(mean, votes, shots, scatter, position); }
+    void transfer(Checkpoint& checkpoint) {
+      checkpoint(mean, votes, shots, scatter, position, track);
+    }
   };
 
   // A track's place, or a home of that track's class.
@@ -67,8 +70,10 @@ class ClassMonitor {
 
   // Among all, or only those of one class.
   Place nearest(const Row& row, int label = -1) const;
-  bool continues(const Answer& answer) const;
+  // `track` is the one nearest to the shot, if that is known.
+  bool continues(const Answer& answer, std::optional<size_t> track = {}) const;
   bool carries(const Track& track, const Spot& spot) const;
+  void send_home(float* features, const Track& track) const;
   float strangeness(const Row& mean, size_t shots, float scatter, int label) const;
   float strangeness(const Track& stranger) const;
   void close_spot();

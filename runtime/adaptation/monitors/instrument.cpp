@@ -20,19 +20,26 @@ void InstrumentMonitor::observe(const float* channels, const Answer& answer, int
     pixels_.observe(channels, answer, corrector_);
     due_ |= !known && unmasked();
   }
-  if (shots_.size() < kGroupShots) shots_.emplace(shots_.begin());
+  if (shots_.size() < kGroupShots)
+    shots_.insert(shots_.begin(), {0, 0, false, Floats(reference_.bins()), {}});
   std::rotate(shots_.begin(), shots_.begin() + 1, shots_.end());
   RecentShot& newest = shots_.back();
   newest.number = shot, newest.drift_score = answer.drift_score, newest.novel = answer.novel;
-  newest.binned.assign(answer.binned.begin(), answer.binned.end());
+  newest.binned = answer.binned;
   newest.clipped = answer.clipped;
   if (++open_shots_ == kBlockShots) close_block();
 }
 
-// Of `count` shots that are followed by `newer` more.
-Floats InstrumentMonitor::misfit_of_shots(size_t newer, size_t count) const {
-  const RecentShot* first = &shots_[shots_.size() - newer - count];
-  return misfit_of(reference_, corrector_, group_of(first, count, corrector_.dark()));
+// Ask only as a block closes.
+Group& InstrumentMonitor::block(size_t blocks_ago) {
+  Group& block = blocks_.rbegin()[blocks_ago];
+  const RecentShot* first = &shots_[shots_.size() - (blocks_ago + 1) * kBlockShots];
+  if (block.root.empty()) block = group_of(first, kBlockShots, corrector_.dark());
+  return block;
+}
+
+const Misfit& InstrumentMonitor::misfit(size_t blocks_ago) {
+  return block(blocks_ago).measure(reference_, corrector_);
 }
 
 // The drift score that most shots of a block reach.
@@ -45,16 +52,16 @@ float InstrumentMonitor::score(size_t blocks_ago) const {
 
 void InstrumentMonitor::close_block() {
   open_shots_ = 0, ++open_blocks_;
+  blocks_.erase(blocks_.begin()), blocks_.emplace_back();
   if (shots_.size() < 2 * kBlockShots) return;
-  older_ = newer_.empty() ? misfit_of_shots(kBlockShots, kBlockShots) : std::move(newer_);
-  newer_ = misfit_of_shots(0, kBlockShots);
+  const Misfit &newer = misfit(0), &older = misfit(1);
   // It takes more to raise the alarm than to keep it up.
-  const float spread = mean_product(newer_, newer_) * mean_product(older_, older_) / newer_.size();
-  const float chance = rise_.blocks ? 0 : kChance * std::sqrt(spread);
+  const float spread = std::abs(mean_product(newer, newer) * mean_product(older, older));
+  const float chance = rise_.blocks ? 0 : kChance * std::sqrt(spread / reference_.bins());
   // A mixture of samples can mimic a slight smooth drift, and so hide it. A drift score is the
   // misfit along such drifts alone, and its limit of 1 stands for the alarm's.
   const float sample = reference_.sample_misfit, both = std::min(score(0), score(1));
-  sudden_misfit_ = std::max(mean_product(newer_, older_) - chance, kRise * sample * both * both);
+  sudden_misfit_ = std::max(mean_product(newer, older) - chance, kRise * sample * both * both);
   if (kRise * sudden_misfit_ < left_sudden_) left_sudden_ = 0;
 
   if (sudden_misfit_ > kRise * std::max({sample, window_misfit_, left_sudden_})) {
@@ -70,7 +77,9 @@ void InstrumentMonitor::close_block() {
   }
   if (open_blocks_ == kParts) {
     if (window_.size() >= kWindowGroups) window_.erase(window_.begin());
-    window_.push_back(group_of(shots_.data(), shots_.size(), corrector_.dark()));
+    Floats light;
+    for (size_t ago = kParts; ago-- > 0;) light.push_back(block(ago).light);
+    window_.push_back(pooled(blocks_, light));
     open_blocks_ = 0, ++groups_since_fit_, ++groups_corrected_;
     measure_window();
     if (window_.size() >= kParts) left_in_window_ = std::min(left_in_window_, window_misfit_);
@@ -79,9 +88,7 @@ void InstrumentMonitor::close_block() {
 }
 
 void InstrumentMonitor::measure_window() {
-  for (Group& group : window_) {
-    if (group.misfit.empty()) group.misfit = misfit_of(reference_, corrector_, group);
-  }
+  for (Group& group : window_) group.measure(reference_, corrector_);
   window_misfit_ = window_.empty() ? 0 : shared_misfit(window_, group_weights(window_));
 }
 
@@ -91,17 +98,20 @@ bool InstrumentMonitor::instrument_explains() const {
   const size_t novel_shots = std::count_if(shots_.end() - 2 * kBlockShots, shots_.end(), novel);
   if (2 * novel_shots < kBlockShots || pixels_.suspects_damage()) return true;
   const RecentShots block(shots_.end() - kBlockShots, shots_.end());
-  DriftFit fit({reference_, standardized_, correction_, block, {}});
-  return judge_at_once(fit).transfer.has_value();
+  DriftEvidence evidence(reference_, standardized_, correction_, block, {});
+  return fit_at_once(std::move(evidence)).has_value();
 }
 
 // The first shot that shows the change which the newest block does (Page's CUSUM).
-int64_t InstrumentMonitor::find_onset() const {
-  const float halfway = mean_product(newer_, rise_.blocks > 1 ? older_ : newer_) / 2;
+int64_t InstrumentMonitor::find_onset() {
+  const float halfway = mean_product(misfit(0), misfit(rise_.blocks > 1)) / 2;
   size_t first = kBlockShots - 1;
   for (int newer = kBlockShots, sum = 0; newer < int(shots_.size()); ++newer) {
-    const bool scored = shots_.rbegin()[newer].drift_score > 1;
-    sum += scored || mean_product(misfit_of_shots(newer, 1), newer_) > halfway ? 1 : -1;
+    const RecentShot& shot = shots_.rbegin()[newer];
+    Group alone = group_of(&shot, 1, corrector_.dark());
+    const bool shows = shot.drift_score > 1 ||
+                       mean_product(alone.measure(reference_, corrector_), misfit(0)) > halfway;
+    sum += shows ? 1 : -1;
     if (sum > 0) sum = 0, first = newer;
   }
   return shots_.rbegin()[first].number;
@@ -143,8 +153,8 @@ void InstrumentMonitor::follow(const Generation& current) {
   }
   change_dark(shots_, correction_.dark, correction.dark, window_);
   for (RecentShot& shot : shots_) shot.drift_score = 0;
-  for (Group& group : window_) group.misfit.clear();
-  newer_.clear();
+  for (Group& group : window_) group.misfit = {};
+  blocks_ = Groups(kParts);
   groups_corrected_ = 0;
   correction_ = correction;
   corrector_ = Corrector(reference_, correction);
@@ -185,14 +195,16 @@ void InstrumentMonitor::transfer(Checkpoint& checkpoint) {
              groups_corrected_, rise_.blocks, rise_.onset, rise_.told, sudden_misfit_, left_sudden_,
              left_in_window_, due_);
   if (!checkpoint.restoring()) return;
-  const auto expect_bins = [&, bins = reference_.bins()](const auto& values, const Flags& clipped) {
+  const auto expect_bins = [&, bins = reference_.bins()](const Floats& values,
+                                                         const Flags& clipped) {
     checkpoint.expect(values.size() == bins && (clipped.empty() || clipped.size() == bins));
   };
   for (const RecentShot& shot : shots_) expect_bins(shot.binned, shot.clipped);
   for (const Group& group : window_) expect_bins(group.root, group.clipped);
-  const size_t needed = open_shots_ + (rise_.told || rise_.blocks ? 2 * kBlockShots : 0);
+  const size_t blocks = std::max<size_t>(open_blocks_, rise_.told || rise_.blocks ? 2 : 0);
   checkpoint.expect(
-      open_shots_ < kBlockShots && needed <= shots_.size() &&
+      open_shots_ < kBlockShots && blocks < kParts &&
+      open_shots_ + blocks * kBlockShots <= shots_.size() &&
       (window_.empty() ? shots_.size() <= kGroupShots : shots_.size() == kGroupShots));
   measure_window();
 }

@@ -54,10 +54,11 @@ class InstrumentMonitor {
 
   void close_block();
   void measure_window();
-  Floats misfit_of_shots(size_t newer, size_t count) const;
+  Group& block(size_t blocks_ago);
+  const Misfit& misfit(size_t blocks_ago);
   float score(size_t blocks_ago) const;
   bool instrument_explains() const;
-  int64_t find_onset() const;
+  int64_t find_onset();
   bool unmasked() const { return !(damage() == correction_.damage); }
   bool drifted() const { return !correction_.same_fit(standardized_); }
   bool fit_due() const;
@@ -71,7 +72,8 @@ class InstrumentMonitor {
 
   RecentShots shots_;  // a group's worth
   Groups window_;
-  Floats newer_, older_;  // the misfits of the newest two blocks, if they are measured
+  // The newest whole blocks of `shots_`, oldest first. Each is worked out when it is first needed.
+  Groups blocks_ = Groups(kParts);
   size_t open_shots_ = 0, open_blocks_ = 0, groups_since_fit_ = 0, groups_corrected_ = 0;
   Rise rise_;
   float sudden_misfit_ = 0, window_misfit_ = 0;

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstring>
+#include <functional>
 
 #include "adaptation/drift/misfit.h"
 #include "base/lanes.h"
@@ -37,15 +39,30 @@ bool is_hot(const Run& run, size_t c) {
 }
 
 // Channels in `known` stay broken for as long as they stay still.
-Flags find_broken(const Binning& binning, const Floats& mean, const Floats& spread, float still,
-                  const std::vector<size_t>& known) {
-  const auto [floor, top] = std::minmax_element(mean.begin(), mean.end());
-  const Run run{mean, spread, *floor, *top};
-  Flags broken(binning.channels());
+std::vector<size_t> find_broken(const Binning& binning, const Floats& mean, const Floats& spread,
+                                float still, const std::vector<size_t>& known) {
+  // Few channels are far stiller or far higher than the last, and only those need a closer look.
+  Flags suspect(mean.size() + 1, 1);
+  float floor = mean[0], top = mean[0];
+  const size_t channels = mean.size();
+  const float *m = mean.data(), *s = spread.data();
+  uint8_t* flags = suspect.data();
+#pragma omp simd reduction(min : floor) reduction(max : top)
+  for (size_t c = 1; c < channels; ++c) {
+    flags[c] = !(s[c] > still * s[c - 1]) | (m[c] - m[c - 1] > kHot * s[c - 1]);
+    floor = m[c] < floor ? m[c] : floor, top = m[c] > top ? m[c] : top;
+  }
+  const auto next = [&](size_t c) {
+    return static_cast<uint8_t*>(std::memchr(flags + c, 1, suspect.size() - c)) - flags;
+  };
+  const Run run{mean, spread, floor, top};
+  std::vector<size_t> broken;
   for (const Segment& segment : binning.segments) {
-    for (size_t first = segment.first_channel; first < segment.end_channel(); ++first) {
+    for (size_t first = segment.first_channel; first < segment.end_channel();
+         first = next(first + 1)) {
       const bool has_left = first > segment.first_channel;
-      if (has_left && first + 1 < segment.end_channel() && is_hot(run, first)) broken[first] = 1;
+      if (has_left && first + 1 < segment.end_channel() && is_hot(run, first))
+        broken.push_back(first);
       if (has_left && spread[first] > 0 && spread[first] >= still * spread[first - 1]) continue;
       // A still stretch ends at the first channel that varies far more than all of it.
       size_t end = first + 1;
@@ -61,11 +78,12 @@ Flags find_broken(const Binning& binning, const Floats& mean, const Floats& spre
       const size_t left = has_left ? first - 1 : end, right = has_right ? end : left;
       if (std::binary_search(known.begin(), known.end(), first) ||
           !is_clipped_top(run, mean[first], most > 0, left, right)) {
-        std::fill(&broken[first], broken.data() + end, 1);
+        for (size_t c = first; c < end; ++c) broken.push_back(c);
       }
       first = end - 1;
     }
   }
+  broken.erase(std::unique(broken.begin(), broken.end()), broken.end());
   return broken;
 }
 
@@ -102,11 +120,25 @@ void PixelMonitor::observe(const float* channels, const Answer& answer,
 
 void PixelMonitor::add(const float* channels) {
   const size_t count = first_.size();
-  if (shots_ == 0) first_.assign(channels, channels + count), sum_ = squares_ = Floats(count);
-  const auto summed = [](auto sum, auto x, auto first) { return sum + (x - first); };
-  const auto squared = [](auto sum, auto x, auto first) { return sum + (x - first) * (x - first); };
-  map_lanes(sum_.data(), count, summed, sum_.data(), channels, first_.data());
-  map_lanes(squares_.data(), count, squared, squares_.data(), channels, first_.data());
+  if (shots_ == 0) {
+    std::copy_n(channels, count, first_.begin());
+    for (Floats* each : {&sum_, &squares_}) each->assign(count, 0);
+    return;
+  }
+  // Both sums in one pass, which takes half the instructions of two.
+  const float* first = first_.data();
+  float *sum = sum_.data(), *squares = squares_.data();
+  const auto plus_square = [](auto total, auto x) { return total + x * x; };
+  for (size_t turns = count / kQuad; turns > 0; --turns) {
+    const Quad departure = map_quad(std::minus(), load_quad(channels), load_quad(first));
+    store(sum, map_quad(std::plus(), load_quad(sum), departure));
+    store(squares, map_quad(plus_square, load_quad(squares), departure));
+    channels += kQuad, first += kQuad, sum += kQuad, squares += kQuad;
+  }
+  for (size_t c = 0; c < count % kQuad; ++c) {
+    sum[c] += channels[c] - first[c];
+    squares[c] = plus_square(squares[c], channels[c] - first[c]);
+  }
 }
 
 std::vector<size_t> PixelMonitor::broken_in_run() const {
@@ -121,11 +153,11 @@ std::vector<size_t> PixelMonitor::broken_in_run() const {
   }
   // A sound channel is then as unlikely to seem still in a part of a run as in a whole one.
   const float still = std::pow(kStill, float(kGroupShots - 1) / (shots_ - 1));
-  const Flags found = find_broken(reference_->binning, mean, spread, still, damage_.broken);
+  const std::vector<size_t> found =
+      find_broken(reference_->binning, mean, spread, still, damage_.broken);
   std::vector<size_t> broken;
-  for (size_t c = 0; c < count; ++c) {
-    if (found[c] && !broken_in_training_[c]) broken.push_back(c);
-  }
+  std::set_difference(found.begin(), found.end(), broken_in_training_.begin(),
+                      broken_in_training_.end(), std::back_inserter(broken));
   return broken;
 }
 

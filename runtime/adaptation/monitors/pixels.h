@@ -37,7 +37,7 @@ class PixelMonitor {
   void close_run(const Damage& corrected);
 
   const Reference* reference_;
-  Flags broken_in_training_;
+  std::vector<size_t> broken_in_training_;
   Damage damage_;
   size_t shots_ = 0, clipped_shots_ = 0, runs_to_skip_ = 0, runs_unclipped_ = 0;
   Floats first_, sum_, squares_;  // of departures from the first shot, which keep their precision

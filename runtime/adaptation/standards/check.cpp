@@ -21,32 +21,34 @@ constexpr float kNovelAlone = 1.5f;
 constexpr float kLostProbability = 0.6f;
 
 // One standard, with the answers for the mean of its shots now and at home.
-class Checking {
- public:
-  Checking(const StandardLibrary& library, const Standard& standard, const Reading& reading,
-           const Answer& now, const Answer* home)
-      : library_(library), standard_(standard), reading_(reading), now_(now), home_(home) {}
+struct Checking {
+  const StandardLibrary& library;
+  const Standard& standard;
+  const Answer now;
+  const std::optional<Answer> home;
+  const Reading& reading = standard.reading;
 
   // `reaches` is how many half intervals a steady instrument stays within.
   Comparison compare(size_t k, float reaches, const Standardization& standardization,
                      Tolerance given) const {
     const float widening = standardization.widening;
-    const float deviations = library_.deviations_in_reach();
-    float reach = reading_.reach.mean()[k];
-    if (std::isnan(reach)) reach = deviations * library_.rmse(k);
-    Comparison each{k, standard_.certificate[k], reading_.contents.mean()[k], reach,
+    const float deviations = library.deviations_in_reach();
+    float reach = reading.reach.mean[k];
+    if (std::isnan(reach)) reach = deviations * library.errors[k].rmse;
+    Comparison each{k, standard.certificate[k], reading.contents.mean[k], reach,
                     reach_of_mean(k, reach)};
     // An interval is for the content that was read, and what is tested is the certified one.
-    const float at_certified = deviations * library_.rmse_at(k, each.certified);
+    const float at_certified = deviations * library.errors[k].rmse_at(each.certified);
     each.tolerance = each.models_tolerance =
         reaches * reach_of_mean(k, std::max(reach, at_certified)) +
-        std::min(library_.beyond_range(k, each.certified), kMostShortfall * std::abs(each.found));
+        std::min(library.errors[k].beyond_range(each.certified),
+                 kMostShortfall * std::abs(each.found));
     each.expected = each.certified;
     float deviation = each.reach_of_mean / deviations;
 
     // With another certificate than it had at home, it claims to be another sample.
     const bool same =
-        home_ && std::abs(each.certified - standard_.trained_certificate[k]) <= each.tolerance;
+        home && std::abs(each.certified - standard.trained_certificate[k]) <= each.tolerance;
     if (same) deviation = std::min(deviation, repeatability(k, reach / deviations, widening));
     // No reading lies within a share of nothing.
     const float users =
@@ -55,12 +57,12 @@ class Checking {
       each.tolerance = users;
     } else if (same) {
       // With assays in force, an analyte's correction may be theirs or a standardization's.
-      const float now = now_.oxides[k], home = home_->oxides[k];
+      const float reads = now.oxides[k], read = home->oxides[k];
       const float mended =
-          standard_.assays_in_force ? standardization.contents.corrected(k, home) : home;
+          standard.assays_in_force ? standardization.contents.corrected(k, read) : read;
       // A mean spectrum, having less noise, reads a little differently from its shots.
       each.expected =
-          each.found - now + (std::abs(now - mended) < std::abs(now - home) ? mended : home);
+          each.found - reads + (std::abs(reads - mended) < std::abs(reads - read) ? mended : read);
       each.tolerance = reaches * deviations * deviation;
     }
     each.detectable = each.tolerance + kSeldomShort * deviation;
@@ -68,62 +70,54 @@ class Checking {
   }
 
   CheckCode judge(const CheckedStandard& result) const {
-    if (reading_.shots() < library_.fewest_shots()) return CheckCode::kFewShots;
+    if (reading.shots() < library.fewest_shots) return CheckCode::kFewShots;
     if (is_novel()) return CheckCode::kNovel;
     // The contents may not show yet what the lines do.
-    const size_t changed = reading_.novel + reading_.drifting;
-    if (reading_.shots() > 1 && 2 * changed > reading_.shots()) return CheckCode::kDrifting;
+    const size_t changed = reading.novel + reading.drifting;
+    if (reading.shots() > 1 && 2 * changed > reading.shots()) return CheckCode::kDrifting;
     if (is_misnamed()) return CheckCode::kMisnamed;
     const bool biased = !result.analytes.empty() && !result.worst().passed();
     return biased ? CheckCode::kBiased : CheckCode::kPassed;
   }
 
- private:
   // The variance from shot to shot, given the model's standard deviation.
   float scatter(size_t k, float error) const {
-    return std::max(library_.repeatability(k) * error * error, reading_.contents.variance(k));
+    return std::max(library.errors[k].repeatability * error * error, reading.contents.variance(k));
   }
 
   // Half an interval for the mean of the shots, from that for one shot.
   float reach_of_mean(size_t k, float reach) const {
-    const float deviations = library_.deviations_in_reach(), error = reach / deviations;
-    const float systematic = std::max(1 - library_.repeatability(k), kLeastSystematic);
-    return deviations *
-           std::sqrt(systematic * error * error + scatter(k, error) / reading_.shots());
+    const float deviations = library.deviations_in_reach(), error = reach / deviations;
+    const float systematic = std::max(1 - library.errors[k].repeatability, kLeastSystematic);
+    return deviations * std::sqrt(systematic * error * error + scatter(k, error) / reading.shots());
   }
 
   // The standard deviation of its reading now less that at home. A check counts as one spot, since
   // its spots share their hour and their focus.
   float repeatability(size_t k, float error, float widening) const {
-    if (library_.repeatability(k) == 0 && reading_.shots() < kFewestShots) return INFINITY;
+    if (library.errors[k].repeatability == 0 && reading.shots() < kFewestShots) return INFINITY;
     const float shots = scatter(k, error / widening);
     // Unless training saw several spots of it, they are taken to differ as much as shots do.
-    const bool seen = k < standard_.spot_variance.size() && standard_.spot_variance[k] >= 0;
+    const bool seen = k < standard.spot_variance.size() && standard.spot_variance[k] >= 0;
     const float of_correction = error * error * (1 - 1 / (widening * widening));
-    return std::sqrt((seen ? standard_.spot_variance[k] : shots) + of_correction +
-                     shots * (1.f / reading_.shots() + 1.f / standard_.trained_shots));
+    return std::sqrt((seen ? standard.spot_variance[k] : shots) + of_correction +
+                     shots * (1.f / reading.shots() + 1.f / standard.trained_shots));
   }
 
   bool is_novel() const {
-    if (reading_.shots() == 1) return reading_.novel && !(reading_.novelty[0] < kNovelAlone);
-    return 2 * reading_.novel > reading_.shots();
+    if (reading.shots() == 1) return reading.novel && !(reading.novelty[0] < kNovelAlone);
+    return 2 * reading.novel > reading.shots();
   }
 
   bool is_misnamed() const {
-    const std::vector<std::string>& classes = *now_.classes;
-    const size_t own = std::find(classes.begin(), classes.end(), standard_.label) - classes.begin();
-    if (own == classes.size() || size_t(now_.label) == own) return false;
-    const bool trained = home_ && own < home_->probabilities.size();
-    const float had = trained ? home_->probabilities[own] : 0.5f;
-    if (trained && home_->label == now_.label) return false;
-    return now_.probabilities[own] < (1 - kLostProbability) * had;
+    const std::vector<std::string>& classes = *now.classes;
+    const size_t own = std::find(classes.begin(), classes.end(), standard.label) - classes.begin();
+    if (own == classes.size() || size_t(now.label) == own) return false;
+    const bool trained = home && own < home->probabilities.size();
+    const float had = trained ? home->probabilities[own] : 0.5f;
+    if (trained && home->label == now.label) return false;
+    return now.probabilities[own] < (1 - kLostProbability) * had;
   }
-
-  const StandardLibrary& library_;
-  const Standard& standard_;
-  const Reading& reading_;
-  const Answer& now_;
-  const Answer* home_;
 };
 
 }  // namespace
@@ -144,7 +138,6 @@ bool CheckedStandard::within_models_error() const {
 std::vector<CheckedStandard> check_standards(Model& model, const StandardLibrary& library,
                                              const ActiveGeneration& active,
                                              const std::vector<Standard>& standards,
-                                             const std::vector<Reading>& readings,
                                              const std::vector<Tolerance>& tolerances) {
   size_t comparisons = 0;
   for (const Standard& standard : standards) {
@@ -154,28 +147,21 @@ std::vector<CheckedStandard> check_standards(Model& model, const StandardLibrary
   const Standardization& standardization = active.generation.standardization;
   const ActiveGeneration as_trained = model.activate(model.initial_generation());
   std::vector<CheckedStandard> results(standards.size(), {CheckCode::kFewShots, "", {}});
-  Answer now, home;
   for (size_t s = 0; s < standards.size(); ++s) {
     const Standard& standard = standards[s];
-    if (readings[s].shots() == 0) continue;
-    answer_binned(model, active, standard.mean(), now);
-    if (standard.known()) answer_binned(model, as_trained, standard.trained, home);
-    const Checking checking(library, standard, readings[s], now,
-                            standard.known() ? &home : nullptr);
+    if (standard.reading.shots() == 0) continue;
+    std::optional<Answer> home;
+    if (standard.known()) home = answer_binned(model, as_trained, standard.trained);
+    const Checking checking{library, standard, answer_binned(model, active, standard.mean()), home};
     for (size_t k = 0; k < standard.certificate.size(); ++k) {
       if (std::isnan(standard.certificate[k])) continue;
       const Tolerance given = tolerances.empty() ? Tolerance{} : tolerances[k];
       results[s].analytes.push_back(checking.compare(k, reaches, standardization, given));
     }
-    if (now.label >= 0) results[s].label = active.classes[now.label];
+    if (checking.now.label >= 0) results[s].label = active.classes[checking.now.label];
     results[s].code = checking.judge(results[s]);
   }
   return results;
-}
-
-size_t worst_of(const std::vector<CheckedStandard>& results) {
-  const auto better = [](const auto& a, const auto& b) { return a.code < b.code; };
-  return std::max_element(results.begin(), results.end(), better) - results.begin();
 }
 
 }  // namespace libsadapt

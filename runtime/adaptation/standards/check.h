@@ -47,15 +47,11 @@ struct CheckedStandard {
 };
 
 // A result for each standard. The tolerances are set for all of the comparisons together, so that
-// a steady instrument fails at most one check in twenty, however many there are. `readings` are
+// a steady instrument fails at most one check in twenty, however many there are. Their readings are
 // `active`'s, and `tolerances` is empty or has one for each analyte.
 std::vector<CheckedStandard> check_standards(Model& model, const StandardLibrary& library,
                                              const ActiveGeneration& active,
                                              const std::vector<Standard>& standards,
-                                             const std::vector<Reading>& readings,
                                              const std::vector<Tolerance>& tolerances = {});
-
-// The first of those that did worst.
-size_t worst_of(const std::vector<CheckedStandard>& results);
 
 }  // namespace libsadapt

@@ -4,47 +4,39 @@
 #include <cmath>
 
 namespace libsadapt {
-namespace {
 
 // Squared standard errors that the largest of a few analytes' biases reaches by chance.
 constexpr double kChance = 4;
 
-// One analyte's weighted sums over the standards, of x: the root found, and y: what it lacks.
-struct Sums {
-  double w = 0, x = 0, xx = 0, y = 0, xy = 0;
-
-  Sums(const ContentEvidence& evidence, size_t analyte) {
-    for (size_t i = analyte; i < evidence.found.size(); i += evidence.analytes) {
-      if (std::isnan(evidence.wanted[i]) || !(evidence.deviation[i] > 0)) continue;
-      const double found = std::sqrt(std::max(evidence.found[i], 0.f));
-      const double wanted = std::sqrt(std::max(evidence.wanted[i], 0.f));
-      const double weight = (std::pow(found + wanted, 2) + evidence.deviation[i]) /
-                            std::pow(evidence.deviation[i], 2);
-      w += weight, x += weight * found, xx += weight * found * found;
-      y += weight * (wanted - found), xy += weight * found * (wanted - found);
+ContentEvidence::ContentEvidence(const StandardLibrary& library,
+                                 const std::vector<CheckedStandard>& results, size_t out)
+    : sums_(library.errors.size()) {
+  for (size_t standard = 0; standard < results.size(); ++standard) {
+    for (const Comparison& each : results[standard].analytes) {
+      const double deviation = each.reach_of_mean / library.deviations_in_reach();
+      if (standard == out || !(deviation > 0)) continue;
+      const double found = std::sqrt(std::max(each.found, 0.f));
+      const double wanted = std::sqrt(std::max(each.certified, 0.f));
+      const double weight = (std::pow(found + wanted, 2) + deviation) / std::pow(deviation, 2);
+      Sums& s = sums_[each.analyte];
+      s.w += weight, s.x += weight * found, s.xx += weight * found * found;
+      s.y += weight * (wanted - found), s.xy += weight * found * (wanted - found);
     }
   }
-
-  double squared_bias() const { return w > 0 ? y * y / w : 0; }
-};
-
-}  // namespace
+}
 
 float ContentEvidence::strength() const {
   double sum = 0, count = 0;
-  for (size_t k = 0; k < analytes; ++k) {
-    const Sums sums(*this, k);
-    sum += sums.squared_bias(), count += sums.w > 0;
-  }
+  for (const Sums& s : sums_) sum += s.squared_bias(), count += s.w > 0;
   return count > 0 ? sum / count : 0;
 }
 
 ContentCorrection ContentEvidence::fit(ContentCorrection earlier) const {
   ContentCorrection correction = std::move(earlier);
-  correction.offset.resize(analytes, 0), correction.slope.resize(analytes, 1);
+  correction.offset.resize(sums_.size(), 0), correction.slope.resize(sums_.size(), 1);
   const double shared = strength() - 1;
-  for (size_t k = 0; k < analytes; ++k) {
-    const Sums s(*this, k);
+  for (size_t k = 0; k < sums_.size(); ++k) {
+    const Sums& s = sums_[k];
     if (!(s.w > 0)) continue;
     correction.offset[k] = 0, correction.slope[k] = 1;
     const double signal = std::max(shared, s.squared_bias() - kChance);

@@ -1,14 +1,16 @@
 // Correcting the contents by certificates.
 #pragma once
 
-#include "model/model.h"
+#include "adaptation/standards/check.h"
 
 namespace libsadapt {
 
-// The tables are [standards, analytes], and `wanted` is NaN where a certificate is silent.
-struct ContentEvidence {
-  size_t analytes;
-  Floats found, wanted, deviation;
+// What the standards say of each analyte's bias.
+class ContentEvidence {
+ public:
+  // Of all, or of all but standard `out`.
+  ContentEvidence(const StandardLibrary& library, const std::vector<CheckedStandard>& results,
+                  size_t out = SIZE_MAX);
 
   // The analytes' mean squared bias, each over all standards and in its standard errors.
   float strength() const;
@@ -17,6 +19,16 @@ struct ContentEvidence {
   // that chance could explain is corrected little, and a plain one fully. An analyte that no
   // certificate gives keeps its line in `earlier`.
   ContentCorrection fit(ContentCorrection earlier = {}) const;
+
+ private:
+  // One analyte's weighted sums over the standards, of x: the root found, and y: what it lacks.
+  struct Sums {
+    double w = 0, x = 0, xx = 0, y = 0, xy = 0;
+
+    double squared_bias() const { return w > 0 ? y * y / w : 0; }
+  };
+
+  std::vector<Sums> sums_;
 };
 
 }  // namespace libsadapt

@@ -5,6 +5,7 @@
 
 #include "adaptation/findings.h"
 #include "base/json.h"
+#include "base/names.h"
 
 namespace libsadapt {
 namespace {
@@ -21,12 +22,6 @@ constexpr const char* kShootAgain =
 // Six digits, where a float would be written with seventeen.
 double rounded(float value) { return std::atof(format("%.6g", value).c_str()); }
 
-std::string names_of(const std::vector<Standard>& standards) {
-  std::string names;
-  for (const Standard& standard : standards) names += (names.empty() ? "" : ", ") + standard.name;
-  return names;
-}
-
 std::string good_shots(const Standard& standard, size_t good) {
   return standard.name + format(" has %zu good shots of %zu", good, standard.shots);
 }
@@ -37,13 +32,13 @@ std::string remedy(const StandardLibrary& library, const Standard& standard,
   constexpr size_t kEnough = 3;
   const bool biased = result.code == CheckCode::kBiased;
   std::string others;
-  for (size_t row = 0; row < std::min(library.size(), kEnough); ++row) {
-    others += (row ? ", " : " (such as ") + library.name(row);
+  for (size_t row = 0; row < std::min(library.known.size(), kEnough); ++row) {
+    others += (row ? ", " : " (such as ") + library.known[row].standard.name;
   }
   const std::string by_known =
       "standardize by three unlike standards that the model has spectra of" + others + ")";
   const std::string train = "train again with spectra from the instrument as it is now";
-  const std::string either = library.size() ? by_known + ", or else " + train : train;
+  const std::string either = library.known.size() ? by_known + ", or else " + train : train;
   if (tried == 0) {
     const std::string first =
         "Make sure that it is the right standard, clean the window, and check a fresh spot. If "
@@ -64,39 +59,38 @@ std::string remedy(const StandardLibrary& library, const Standard& standard,
          (tried < kEnough ? either : train) + ".";
 }
 
-std::string fault_of(const std::vector<std::string>& analytes, const Standard& standard,
-                     const Reading& reading, const CheckedStandard& result) {
-  if (result.code == CheckCode::kNovel) {
-    return format("%zu of %zu shots of ", reading.novel, reading.shots()) + standard.name +
-           " are unlike any trained material";
-  }
-  if (result.code == CheckCode::kDrifting) {
-    return "most shots of " + standard.name + " show a drift that is not corrected";
-  }
-  if (result.code == CheckCode::kMisnamed) {
-    return standard.name + " is named " + result.label + ", not " + standard.label;
+Wording word_check(const std::vector<std::string>& analytes, const StandardLibrary& library,
+                   const Standard& standard, const CheckedStandard& result, size_t tried) {
+  const Reading& reading = standard.reading;
+  const std::string advice = remedy(library, standard, result, tried);
+  switch (result.code) {
+    case CheckCode::kPassed:
+      return {"passed", "every standard reads as it should", "Carry on."};
+    case CheckCode::kFewShots:
+      return {"few-shots",
+              good_shots(standard, reading.shots()) +
+                  format(", and %zu different ones are needed", library.fewest_shots),
+              reading.shots() < standard.shots ? kShootAgain : "Shoot it about 20 times."};
+    case CheckCode::kNovel:
+      return {"novel",
+              format("%zu of %zu shots of ", reading.novel, reading.shots()) + standard.name +
+                  " are unlike any trained material",
+              advice};
+    case CheckCode::kDrifting:
+      return {"drifting", "most shots of " + standard.name + " show a drift that is not corrected",
+              advice};
+    case CheckCode::kMisnamed:
+      return {"misnamed", standard.name + " is named " + result.label + ", not " + standard.label,
+              advice};
+    case CheckCode::kBiased:
+      break;
   }
   const Comparison& worst = result.worst();
-  return standard.name + format(" reads %.4g for ", worst.found) + analytes[worst.analyte] +
-         (worst.expected == worst.certified ? ", and is certified at" : ", and used to read") +
-         format(" %.4g, with a tolerance of %.3g", worst.expected, worst.tolerance);
-}
-
-Wording word_check(const std::vector<std::string>& analytes, const StandardLibrary& library,
-                   const Standard& standard, const Reading& reading, const CheckedStandard& result,
-                   size_t tried) {
-  if (result.code == CheckCode::kPassed) {
-    return {"passed", "every standard reads as it should", "Carry on."};
-  }
-  if (result.code == CheckCode::kFewShots) {
-    return {"few-shots",
-            good_shots(standard, reading.shots()) +
-                format(", and %zu different ones are needed", library.fewest_shots()),
-            reading.shots() < standard.shots ? kShootAgain : "Shoot it about 20 times."};
-  }
-  const char* codes[] = {"passed", "biased", "misnamed", "drifting", "novel"};
-  return {codes[int(result.code)], fault_of(analytes, standard, reading, result),
-          remedy(library, standard, result, tried)};
+  return {"biased",
+          standard.name + format(" reads %.4g for ", worst.found) + analytes[worst.analyte] +
+              (worst.expected == worst.certified ? ", and is certified at" : ", and used to read") +
+              format(" %.4g, with a tolerance of %.3g", worst.expected, worst.tolerance),
+          advice};
 }
 
 // In physical terms. The response is judged where training's spectra have their light.
@@ -197,7 +191,9 @@ Wording word_standardization(Model& model, const std::vector<Standard>& standard
   const char* what = !verdict.new_transfer ? "corrected the contents by "
                      : contents            ? "corrected the instrument and the contents by "
                                            : "corrected the instrument by ";
-  return {"accepted", what + names_of(standards),
+  std::vector<std::string> names;
+  for (const Standard& standard : standards) names.push_back(standard.name);
+  return {"accepted", what + joined(names),
           check_failed
               ? "Now check another standard: answers are marked check-failed until one passes."
               : "Now check another standard."};
@@ -233,18 +229,22 @@ Json certificate_as_json(const std::vector<std::string>& analytes, const Floats&
   return contents;
 }
 
-Json check_entry(const std::vector<std::string>& analytes, const StandardLibrary& library,
-                 const std::vector<Standard>& standards, const std::vector<Reading>& readings,
-                 const std::vector<CheckedStandard>& results, size_t tried) {
-  const size_t worst = worst_of(results);
-  Json entry = entry_of("check", word_check(analytes, library, standards[worst], readings[worst],
-                                            results[worst], tried));
+Json check_entry(Model& model, const StandardLibrary& library, const ActiveGeneration& active,
+                 const std::vector<Standard>& standards, const std::vector<Tolerance>& tolerances,
+                 size_t tried) {
+  const std::vector<std::string>& analytes = model.oxides();
+  const auto results = check_standards(model, library, active, standards, tolerances);
+  const auto better = [](const auto& a, const auto& b) { return a.code < b.code; };
+  const size_t worst = std::max_element(results.begin(), results.end(), better) - results.begin();
+  Json entry =
+      entry_of("check", word_check(analytes, library, standards[worst], results[worst], tried));
   entry["passed"] = results[worst].code == CheckCode::kPassed;
   for (size_t s = 0; s < standards.size(); ++s) {
+    const Reading& reading = standards[s].reading;
     Json standard = {
-        {"name", standards[s].name},         {"shots", standards[s].shots},
-        {"good_shots", readings[s].shots()}, {"known", standards[s].known()},
-        {"novel_shots", readings[s].novel},  {"passed", results[s].code == CheckCode::kPassed},
+        {"name", standards[s].name},     {"shots", standards[s].shots},
+        {"good_shots", reading.shots()}, {"known", standards[s].known()},
+        {"novel_shots", reading.novel},  {"passed", results[s].code == CheckCode::kPassed},
         {"analytes", Json::array()}};
     // A wide tolerance would pass a mistyped certificate.
     standard["confirmed"] =

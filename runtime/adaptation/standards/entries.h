@@ -12,11 +12,11 @@ namespace libsadapt {
 // Without `analytes` that are NaN.
 Json certificate_as_json(const std::vector<std::string>& analytes, const Floats& certificate);
 
-// `tried` is the most known standards that a standardization has had since the last pass, and at
-// least 1 if there was one.
-Json check_entry(const std::vector<std::string>& analytes, const StandardLibrary& library,
-                 const std::vector<Standard>& standards, const std::vector<Reading>& readings,
-                 const std::vector<CheckedStandard>& results, size_t tried);
+// Checks them. `tried` is the most known standards that a standardization has had since the last
+// pass, and at least 1 if there was one.
+Json check_entry(Model& model, const StandardLibrary& library, const ActiveGeneration& active,
+                 const std::vector<Standard>& standards, const std::vector<Tolerance>& tolerances,
+                 size_t tried);
 
 Json standardization_entry(Model& model, const std::vector<Standard>& standards,
                            const StandardizeVerdict& verdict, bool check_failed);

@@ -1,6 +1,5 @@
 #include "adaptation/standards/identity.h"
 
-#include <algorithm>
 #include <cmath>
 
 #include "spectrum/continuum.h"
@@ -27,10 +26,7 @@ Floats pattern_of(const Binning& binning, const Floats& binned, View view) {
   if (view == View::kMinorLines) {
     for (float& value : values) value = std::log(value * value + kFaint);
   }
-  if (view != View::kWhole) values = lines_of(binning, values);
-  const float length = std::sqrt(dot(values.data(), values.data(), values.size())) + 1e-20f;
-  for (float& value : values) value /= length;
-  return values;
+  return of_unit_length(view == View::kWhole ? values : lines_of(binning, values));
 }
 
 }  // namespace
@@ -43,8 +39,8 @@ std::optional<Impostor> find_impostor(const StandardLibrary& library, const Binn
                              pattern_of(binning, seen, View::kMinorLines)};
   const auto mismatch = [&](const Floats& home, View view) {
     Floats apart = pattern_of(binning, home, view);
-    add_scaled(apart.data(), -1, patterns[int(view)].data(), apart.size());
-    return dot(apart.data(), apart.data(), apart.size()) / 2;
+    add_scaled(apart, -1, patterns[int(view)]);
+    return dot(apart, apart) / 2;
   };
   const auto alike = [&](const Floats& home) {
     return mismatch(home, View::kMainLines) < kLargestMismatch;
@@ -61,8 +57,7 @@ std::optional<Impostor> find_impostor(const StandardLibrary& library, const Binn
     if (distance < closest && alike(home)) closest = distance, found.resembles = name;
   };
   for (const Standard* other : given) compare(other->name, other->trained);
-  for (size_t row = 0; row < library.size(); ++row)
-    compare(library.name(row), library.spectrum(row));
+  for (const KnownStandard& each : library.known) compare(each.standard.name, each.spectrum());
   return found.resembles.empty() && alike(claimed.trained) ? std::nullopt : std::optional(found);
 }
 

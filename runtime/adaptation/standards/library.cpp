@@ -4,86 +4,76 @@
 #include <cmath>
 
 #include "base/error.h"
+#include "base/file.h"
 #include "base/json.h"
 #include "base/names.h"
 
 namespace libsadapt {
 
-StandardLibrary::StandardLibrary(Model& model)
-    : bins_(model.reference().bins()), analytes_(model.oxides().size()), repeatability_(analytes_) {
-  const Bundle& bundle = model.bundle();
-  if (analytes_ > 0) {
-    const Json& composition = bundle.settings("composition");
-    level_ = number(composition, "level");
-    for (const std::string& analyte : model.oxides()) {
-      rmse_.push_back(number(member(member(composition, "validation"), analyte.c_str()), "rmse"));
-    }
-    for (const Json& each : composition.value("analytes", Json::array())) {
-      ranges_.push_back({number(each, "lowest"), number(each, "highest"), {}});
-      for (const Json& term : each.value("variance_terms", Json::array())) {
-        ranges_.back().variance_terms.push_back(number({{"term", term}}, "term"));
-      }
-    }
-    ranges_.resize(analytes_);
+const KnownStandard* find_known(const std::vector<KnownStandard>& known, const std::string& name,
+                                bool any_spelling) {
+  std::vector<const KnownStandard*> alike;
+  for (const KnownStandard& each : known) {
+    if (each.standard.name == name) return &each;
+    if (letters_of(each.standard.name) == letters_of(name)) alike.push_back(&each);
   }
-  if (!bundle.has("standards")) return;
-  names_ = texts(bundle.settings("standards"), "names");
-  labels_ = texts(bundle.settings("standards"), "labels");
-  require(labels_.size() == size(), "the standards' names and labels differ in number");
-  certificates_ = bundle.floats("standard_certificates.f32", size() * analytes_);
-  shots_ = bundle.floats("standard_shots.f32", size());
-  scales_ = bundle.floats("standard_scales.f32", size());
-  repeatability_ = bundle.floats("repeatability.f32", analytes_);
-  if (flag(bundle.settings("standards"), "spots_compared")) {
-    spot_variances_ = bundle.floats("standard_spot_variances.f32", size() * analytes_);
-  }
-  averages_ = size() > 0 && median(shots_) < kFewestShots;
-  roots_.emplace(File::for_reading(bundle.path("standard_roots.i16")));
+  return any_spelling && alike.size() == 1 ? alike[0] : nullptr;
 }
 
-float StandardLibrary::rmse_at(size_t analyte, float content) const {
-  const Range& range = ranges_[analyte];
-  const float within = std::fmax(std::fmin(content, range.highest), range.lowest);
+float AnalyteError::rmse_at(float content) const {
+  const float within = std::fmax(std::fmin(content, highest), lowest);
   double variance = 0, power = 1;
-  for (float term : range.variance_terms) variance += term * power, power *= within;
+  for (float term : variance_terms) variance += term * power, power *= within;
   return std::sqrt(std::fmax(variance, 0));
 }
 
-float StandardLibrary::beyond_range(size_t analyte, float content) const {
-  return std::max({0.f, content - ranges_[analyte].highest, ranges_[analyte].lowest - content});
-}
-
-Floats StandardLibrary::certificate(size_t row) const {
-  const auto first = certificates_.begin() + row * analytes_;
-  return Floats(first, first + analytes_);
-}
-
-Floats StandardLibrary::spectrum(size_t row) const {
-  std::vector<int16_t> roots(bins_);
-  roots_->read_at(row * bins_ * sizeof(int16_t), roots.data(), bins_ * sizeof(int16_t));
-  Floats counts(bins_);
-  for (size_t i = 0; i < bins_; ++i) counts[i] = scales_[row] * roots[i] * std::abs(roots[i]);
-  return counts;
-}
-
-std::optional<size_t> StandardLibrary::find(const std::string& name) const {
-  std::vector<size_t> alike;
-  for (size_t row = 0; row < size(); ++row) {
-    if (names_[row] == name) return row;
-    if (letters_of(names_[row]) == letters_of(name)) alike.push_back(row);
+StandardLibrary::StandardLibrary(Model& model) {
+  const Bundle& bundle = model.bundle();
+  const size_t analytes = model.oxides().size(), bins = model.reference().bins();
+  for (size_t k = 0; k < analytes; ++k) {
+    const Json& composition = bundle.settings("composition");
+    level = number(composition, "level");
+    const Json& validation = member(member(composition, "validation"), model.oxides()[k].c_str());
+    const Composition::Limits& limits = model.composition()->limits(k);
+    errors.push_back({number(validation, "rmse"), 0, {}, limits.lowest, limits.highest});
+    if (!composition.contains("analytes")) continue;
+    for (const Json& term : composition["analytes"][k].value("variance_terms", Json::array())) {
+      errors[k].variance_terms.push_back(number({{"term", term}}, "term"));
+    }
   }
-  return alike.size() == 1 ? std::optional(alike[0]) : std::nullopt;
-}
+  if (!bundle.has("standards")) return;
+  const Json& settings = bundle.settings("standards");
+  const std::vector<std::string> names = texts(settings, "names"),
+                                 labels = texts(settings, "labels");
+  const size_t count = names.size();
+  require(labels.size() == count, "the standards' names and labels differ in number");
+  const Floats certificates = bundle.floats("standard_certificates.f32", count * analytes);
+  const Floats variances = flag(settings, "spots_compared")
+                               ? bundle.floats("standard_spot_variances.f32", count * analytes)
+                               : Floats(count * analytes, NAN);
+  const Floats shots = bundle.floats("standard_shots.f32", count);
+  const Floats scales = bundle.floats("standard_scales.f32", count);
+  const Floats repeatability = bundle.floats("repeatability.f32", analytes);
+  for (size_t k = 0; k < analytes; ++k) errors[k].repeatability = repeatability[k];
+  if (count > 0 && median(shots) < kFewestShots) fewest_shots = 1;
 
-Standard StandardLibrary::standard(size_t row) const {
-  const size_t shots = std::clamp(shots_[row], 1.f, 1e6f);
-  Standard standard{names_[row],   labels_[row],     certificate(row),
-                    spectrum(row), certificate(row), shots};
-  if (!spot_variances_.empty()) {
-    const auto first = spot_variances_.begin() + row * analytes_;
-    standard.spot_variance.assign(first, first + analytes_);
+  const auto file = std::make_shared<File>(File::for_reading(bundle.path("standard_roots.i16")));
+  for (size_t row = 0; row < count; ++row) {
+    const auto of = [&](const Floats& table) {
+      return Floats(table.begin() + row * analytes, table.begin() + (row + 1) * analytes);
+    };
+    const auto spectrum = [file, bins, row, scale = scales[row]] {
+      std::vector<int16_t> roots(bins);
+      file->read_at(row * bins * sizeof(int16_t), roots.data(), bins * sizeof(int16_t));
+      Floats counts(bins);
+      for (size_t i = 0; i < bins; ++i) counts[i] = scale * roots[i] * std::abs(roots[i]);
+      return counts;
+    };
+    const size_t taken = std::clamp(shots[row], 1.f, 1e6f);
+    known.push_back(
+        {{names[row], labels[row], of(certificates), {}, of(certificates), taken, of(variances)},
+         spectrum});
   }
-  return standard;
 }
 
 }  // namespace libsadapt

@@ -3,69 +3,59 @@
 #pragma once
 
 #include <cmath>
-#include <optional>
+#include <functional>
 #include <string>
 #include <vector>
 
 #include "adaptation/standards/standard.h"
-#include "base/file.h"
 
 namespace libsadapt {
 
 constexpr size_t kFewestShots = 3;
 
-class StandardLibrary {
- public:
+// One with no shots yet, whose spectrum from home stays on storage until it is wanted.
+struct KnownStandard {
+  Standard standard;
+  std::function<Floats()> spectrum;
+};
+
+// The one with this name. In `any_spelling`, failing that, the only one that has its letters and
+// digits in any case: "Pb 1.5" and "Pb 15" may both be there. Null if there is none.
+const KnownStandard* find_known(const std::vector<KnownStandard>& known, const std::string& name,
+                                bool any_spelling = true);
+
+// The model's error in one analyte.
+struct AnalyteError {
+  // On left-out samples, for an analyte with no interval.
+  float rmse;
+  // The share of an interval's variance that is scatter from shot to shot, and averages out.
+  float repeatability = 0;
+  Floats variance_terms = {};
+  // The training samples' range, or NaN.
+  float lowest = NAN, highest = NAN;
+
+  // The RMSE for samples that truly have this content, or 0 if the bundle does not say. An interval
+  // is for the content that was read, and a model reads rich samples low.
+  float rmse_at(float content) const;
+
+  float beyond_range(float content) const {
+    return std::fmax(0, std::fmax(content - highest, lowest - content));
+  }
+};
+
+struct StandardLibrary {
   explicit StandardLibrary(Model& model);
-
-  size_t size() const { return names_.size(); }
-  const std::string& name(size_t row) const { return names_[row]; }
-  const std::string& label(size_t row) const { return labels_[row]; }
-  Floats certificate(size_t row) const;
-  Floats spectrum(size_t row) const;
-
-  // The row with this name, or else the only one that has its letters and digits in any case.
-  std::optional<size_t> find(const std::string& name) const;
-
-  // With no shots yet.
-  Standard standard(size_t row) const;
-
-  // That a check needs. If training had fewer of most samples, each of its spectra was an average.
-  size_t fewest_shots() const { return averages_ ? 1 : kFewestShots; }
 
   // Errors are taken to follow Laplace's distribution, since those of measured contents have far
   // heavier tails than a Gaussian. A reach is half an interval.
-  float deviations_in_reach() const { return -std::log(1 - level_) / std::sqrt(2.f); }
-  float reaches_for(float share_beyond) const {
-    return std::log(share_beyond) / std::log(1 - level_);
-  }
+  float deviations_in_reach() const { return -std::log(1 - level) / std::sqrt(2.f); }
+  float reaches_for(float beyond) const { return std::log(beyond) / std::log(1 - level); }
 
-  // The error on left-out samples, for an analyte with no interval.
-  float rmse(size_t analyte) const { return rmse_[analyte]; }
-
-  // The same for samples that truly have this content, or 0 if the bundle does not say. An interval
-  // is for the content that was read, and a model reads rich samples low.
-  float rmse_at(size_t analyte, float content) const;
-
-  // How far a content lies outside the training samples' range.
-  float beyond_range(size_t analyte, float content) const;
-
-  // The share of an interval's variance that is scatter from shot to shot, and averages out.
-  float repeatability(size_t analyte) const { return repeatability_[analyte]; }
-
- private:
-  struct Range {
-    float lowest = -INFINITY, highest = INFINITY;
-    Floats variance_terms = {};
-  };
-
-  size_t bins_, analytes_;
-  std::vector<std::string> names_, labels_;
-  Floats certificates_, shots_, scales_, rmse_, repeatability_, spot_variances_;
-  std::vector<Range> ranges_;
-  std::optional<File> roots_;
-  float level_ = 0;
-  bool averages_ = false;
+  std::vector<KnownStandard> known;
+  std::vector<AnalyteError> errors;
+  float level = 0;  // of the intervals
+  // That a check needs. If training had fewer of most samples, each of its spectra was an average.
+  size_t fewest_shots = kFewestShots;
 };
 
 }  // namespace libsadapt

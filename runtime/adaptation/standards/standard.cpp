@@ -4,6 +4,16 @@
 
 namespace libsadapt {
 
+void RunningMean::add(const Floats& row) {
+  mean.resize(row.size()), squares.resize(row.size());
+  ++count;
+  for (size_t i = 0; i < row.size(); ++i) {
+    const float step = row[i] - mean[i];
+    mean[i] += step / count;
+    squares[i] += step * (row[i] - mean[i]);
+  }
+}
+
 void Reading::add(const Answer& answer) {
   const size_t count = answer.oxides.size() / kOxideRows;
   Floats half(count);
@@ -14,37 +24,23 @@ void Reading::add(const Answer& answer) {
                        answer.oxides[kHigh * count + k] - content);
   }
   contents.add(answer.oxides);
-  reach.add(half, 1 / answer.widening);
+  reach.add(scaled(half, 1 / answer.widening));
   novel += answer.novel;
   drifting += (answer.warnings & kWarnDrifting) != 0;
   novelty.push_back(answer.novelty);
 }
 
-void Standard::add(const Floats& shot) {
+void Standard::add(const Floats& shot, bool keep) {
   const float inverse = 1 / level_of(shot);
   shapes.resize(shot.size());
-  add_scaled(shapes.data(), inverse, shot.data(), shot.size());
+  add_scaled(shapes, inverse, shot);
   inverse_levels += inverse;
+  if (keep) binned.push_back(shot);
 }
 
-Floats Standard::mean() const {
-  // The harmonic mean of the levels leaves a dark level as it was.
-  Floats mean = shapes;
-  for (float& value : mean) value /= inverse_levels;
-  return mean;
-}
-
-float level_of(const Floats& binned) {
-  double sum = 0;
-  for (float value : binned) sum += std::max(value, 0.f);
-  return std::max(sum / binned.size(), 1e-30);
-}
-
-const Answer& answer_binned(Model& model, const ActiveGeneration& active, const Floats& binned,
-                            Answer& answer) {
-  answer.status = Status::kOk;
+Answer answer_binned(Model& model, const ActiveGeneration& active, const Floats& binned) {
+  Answer answer;
   answer.binned = binned;
-  answer.clipped.clear();
   model.interpret(active, answer);
   return answer;
 }

@@ -4,21 +4,28 @@
 #include <string>
 #include <vector>
 
-#include "adaptation/standards/scatter.h"
 #include "model/model.h"
 
 namespace libsadapt {
 
+// The running mean and variance of rows of numbers (Welford's method).
+struct RunningMean {
+  void add(const Floats& row);
+  // 0 for a single row.
+  float variance(size_t i) const { return count > 1 ? squares[i] / (count - 1) : 0; }
+
+  size_t count = 0;
+  Floats mean, squares;
+};
+
 // What one generation answered for a standard's good shots.
 struct Reading {
-  explicit Reading(size_t analytes) : contents(analytes), reach(analytes) {}
-
   void add(const Answer& answer);
-  size_t shots() const { return contents.count(); }
+  size_t shots() const { return contents.count; }
 
-  Scatter contents;
+  RunningMean contents;
   // Half the interval that a familiar spectrum would have. NaN where the model gives none.
-  Scatter reach;
+  RunningMean reach;
   size_t novel = 0, drifting = 0;
   Floats novelty;  // each shot's
 };
@@ -40,24 +47,22 @@ struct Standard {
   size_t shots = 0;  // good or not, but without those that clear dust
   // Its first good shots as recorded, if it is to standardize.
   std::vector<Floats> binned = {};
+  Reading reading = {};
   // Of all its good shots: the sum of each over its level, and of one over its level.
   Floats shapes = {};
   double inverse_levels = 0;
 
   bool known() const { return !trained.empty(); }
 
-  // Counts a good shot, binned as recorded, towards the mean.
-  void add(const Floats& shot);
+  // Counts a good shot, binned as recorded, towards the mean, and perhaps among `binned`.
+  void add(const Floats& shot, bool keep);
 
-  // In counts, with every shot weighing the same however bright it was.
-  Floats mean() const;
+  // In counts, with every shot weighing the same however bright it was. The harmonic mean of
+  // the levels leaves a dark level as it was.
+  Floats mean() const { return scaled(shapes, 1 / inverse_levels); }
 };
 
-// The mean of the light, which is above 0.
-float level_of(const Floats& binned);
-
 // Answers a spectrum that is binned as recorded.
-const Answer& answer_binned(Model& model, const ActiveGeneration& active, const Floats& binned,
-                            Answer& answer);
+Answer answer_binned(Model& model, const ActiveGeneration& active, const Floats& binned);
 
 }  // namespace libsadapt

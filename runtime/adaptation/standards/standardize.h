@@ -32,23 +32,27 @@ struct LeftOut {
 
 struct StandardizeVerdict {
   StandardizeCode code;
+  // The cause of a refusal: which standard, and what was wrong with it.
+  size_t culprit = 0;
+  std::optional<Comparison> comparison = {};
+  std::string resembles = {};
+
   // If it is accepted. Its number is the store's to give.
   std::optional<Generation> generation = {};
   bool new_transfer = false;
   std::optional<LeftOut> left_out = {};
   // The generation is the trained model on another instrument, without earlier corrections.
   bool starts_anew = false;
-
-  // The cause of a refusal: which standard, and what was wrong with it.
-  size_t culprit = 0;
-  std::string resembles = {};
-  std::optional<Comparison> comparison = {};
 };
 
 // Standards with a spectrum from home give the transfer. Certificates then correct the contents,
 // if a bias remains. Shots that are not of today may correct `contents_only`.
 StandardizeVerdict standardize(Model& model, const StandardLibrary& library,
-                               const ActiveGeneration& current,
-                               const std::vector<Standard>& standards, bool contents_only = false);
+                               const ActiveGeneration& current, std::vector<Standard> standards,
+                               bool contents_only = false);
+
+// For standards that are not known: corrects their shots for any drift that they show, together or
+// each alone.
+void take_out_drift(const Reference& reference, std::vector<Standard>& standards);
 
 }  // namespace libsadapt

@@ -99,17 +99,14 @@ class Nearby {
 // continuum does. But only a dark level stays the same in bright shots and in dim ones.
 float fit_dark(const std::vector<const Standard*>& standards) {
   const auto floor = [](const Floats& binned) { return quantile(binned, 0.25f); };
-  const auto light = [](const Floats& binned) {
-    return total(binned.data(), binned.size()) / binned.size();
-  };
   double floors = 0, lights = 0, share = 0, products = 0, squares = 0;
   for (const Standard* standard : standards) {
-    Scatter shots(3);
+    RunningMean shots;
     for (const Floats& shot : standard->binned) {
-      const float low = floor(shot), all = light(shot);
+      const float low = floor(shot), all = total(shot) / shot.size();
       shots.add({low, all, low + all});
     }
-    floors += shots.mean()[0], lights += shots.mean()[1];
+    floors += shots.mean[0], lights += shots.mean[1];
     share += floor(standard->trained) / level_of(standard->trained) / standards.size();
     products += (shots.variance(2) - shots.variance(0) - shots.variance(1)) / 2;
     squares += shots.variance(1);
@@ -126,11 +123,10 @@ float fit_dark(const std::vector<const Standard*>& standards) {
 // To half a bin.
 Floats coarse_shift(const Reference& reference, const std::vector<SpectrumPair>& pairs,
                     float dark) {
-  Reference home{};
-  home.binning = reference.binning, home.tolerance = reference.tolerance;
-  home.mean = floats_of(mean_of(pairs.size(), [&](size_t s) { return root_field(pairs[s].home); }));
+  const auto home = [&](size_t s) { return root_field(pairs[s].home); };
   const auto now = [&](size_t s) { return root_field(pairs[s].now, dark); };
-  return align(home, floats_of(mean_of(pairs.size(), now))).shift;
+  const size_t count = pairs.size();
+  return align(reference, floats_of(mean_of(count, home)), floats_of(mean_of(count, now))).shift;
 }
 
 // A step of Gauss-Newton. Within each stretch, whatever a gain and a background could explain is

@@ -152,13 +152,13 @@ float Retraining::least_kept(const Floats& weights) {
 
 bool Retraining::judge(LearntClassifier& learnt, Findings& findings) {
   const Floats& weights = trainer_.weights();
-  const bool finite = std::isfinite(total(weights.data(), weights.size()));
+  const bool finite = all_finite(weights);
   const float kept = finite ? least_kept(weights) : 0;
   const bool passes = finite && (kept >= kLeastKept || !settings_.guards);
   findings.push_back({passes ? "retrained" : finite ? "weights-forget" : "diverged"});
   if (const double count = given_.labels.size(); count > 0 && finite) {
     const auto right = [&](const Floats& tested) {
-      return 100 * total(score(classifier_, tested, given_).first.data(), known_.size()) / count;
+      return 100 * total(score(classifier_, tested, given_).first) / count;
     };
     findings.push_back({"label-accuracy", {count, right(learnt.weights), right(weights)}});
   }

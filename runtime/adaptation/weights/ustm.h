@@ -2,7 +2,6 @@
 // given.
 #pragma once
 
-#include <algorithm>
 #include <cstdint>
 #include <vector>
 
@@ -35,13 +34,12 @@ class Ustm {
     shots_.reserve(capacity_);
     if (shots_.size() < capacity_) return shots_.push_back(shot);
     std::vector<size_t> sizes(classes_ + 1);
-    for (const Shot& each : shots_) ++sizes[each.label - kUnsure];
-    const int largest = std::max_element(sizes.begin(), sizes.end()) - sizes.begin() + kUnsure;
-    const auto age = [=](const Shot& each) {
-      return std::pair(each.label != largest, each.number);
-    };
-    const auto older = [&](const Shot& a, const Shot& b) { return age(a) < age(b); };
-    *std::min_element(shots_.begin(), shots_.end(), older) = shot;
+    std::vector<Shot*> oldest(sizes.size());
+    for (Shot& each : shots_) {
+      Shot*& of_class = oldest[each.label - kUnsure];
+      if (sizes[each.label - kUnsure]++ == 0 || each.number < of_class->number) of_class = &each;
+    }
+    *oldest[argmax(sizes)] = shot;
   }
 
   template <typename Unwanted>

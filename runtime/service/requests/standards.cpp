@@ -43,14 +43,6 @@ void require_possible(const std::vector<std::string>& analytes, const Json& requ
   }
 }
 
-Json certificate_of_checked(const Json& standard) {
-  Json contents = Json::object();
-  for (const Json& each : member(standard, "analytes")) {
-    contents[text(each, "name")] = member(each, "certified");
-  }
-  return contents;
-}
-
 std::vector<Tolerance> tolerances_from(const std::vector<std::string>& analytes,
                                        const Json& request) {
   std::vector<Tolerance> tolerances(analytes.size());
@@ -74,37 +66,33 @@ std::vector<Tolerance> tolerances_from(const std::vector<std::string>& analytes,
 }  // namespace
 
 Json StandardRequests::list() {
-  const StandardLibrary& library = service_.standards.library();
-  const std::vector<std::string>& analytes = model_.oxides();
+  Standards& standards = service_.standards;
   Json listed = Json::array();
   std::set<std::string> names;
-  const auto add = [&](const std::string& name, const std::string& label, const Floats& certificate,
-                       bool spectrum) {
-    if ((!spectrum && is_blank(certificate)) || !names.insert(name).second) return;
-    listed.push_back({{"name", name},
-                      {"certificate", certificate_as_json(analytes, certificate)},
+  const auto add = [&](const Standard& each, bool spectrum) {
+    if ((!spectrum && is_blank(each.certificate)) || !names.insert(each.name).second) return;
+    listed.push_back({{"name", each.name},
+                      {"certificate", certificate_as_json(model_.oxides(), each.certificate)},
                       {"spectrum", spectrum}});
-    if (!label.empty()) listed.back()["label"] = label;
+    if (!each.label.empty()) listed.back()["label"] = each.label;
   };
-  for (size_t row = 0; row < library.size(); ++row) {
-    add(library.name(row), library.label(row), library.certificate(row), true);
+  for (const KnownStandard& each : standards.library().known) add(each.standard, true);
+  for (const KnownStandard& each : standards.kept()) {
+    if (!find_known(standards.library().known, each.standard.name)) add(each.standard, true);
   }
-  service_.standards.for_each_kept([&](const Fact&, size_t, const Json& kept) {
-    const Standard standard =
-        service_.standards.from({{"name", kept["name"]}, {"label", ""}, {"certificate", {}}});
-    add(standard.name, standard.label, standard.certificate, true);
-  });
   // Then those whose certificates the newest checks bore out.
   size_t recalled = 0;
   for (auto found = store_.log.entries({"check"}, {0, INT64_MAX, true});
        recalled++ < kChecksRecalled && found.next();) {
     const Json check = found.entry();
     for (const Json& each : member(check, "standards")) {
-      if (!flag(each, "confirmed") || names.count(text(each, "name"))) continue;
-      const Json given = {{"name", each["name"]},
-                          {"label", each.value("expected_label", "")},
-                          {"certificate", certificate_of_checked(each)}};
-      add(given["name"], given["label"], service_.standards.from(given).certificate, false);
+      if (!flag(each, "confirmed")) continue;
+      Json given = {{"certificate", Json::object()}};
+      for (const Json& analyte : member(each, "analytes")) {
+        given["certificate"][text(analyte, "name")] = member(analyte, "certified");
+      }
+      add({text(each, "name"), each.value("expected_label", ""), standards.certificate_of(given)},
+          false);
     }
   }
   return {{"standards", std::move(listed)}};
@@ -123,7 +111,6 @@ void StandardRequests::end_under_way() {
 
 // Adds it to the `standards` under way, if it is not there yet.
 size_t StandardRequests::place_of(const Json& request, Json& standards, bool checks) {
-  const StandardLibrary& library = service_.standards.library();
   const std::vector<std::string>& analytes = model_.oxides();
   std::string name = text(request, "standard");
   require(!name.empty() && name.size() <= kLongestName, "a standard's name has 1 to 256 bytes");
@@ -142,7 +129,7 @@ size_t StandardRequests::place_of(const Json& request, Json& standards, bool che
 
   require(standards.size() < (checks ? kMostToCheck : kMostToStandardize),
           checks ? "a check takes at most 32 standards" : "at most 5 standards can standardize");
-  if (contents.empty() && !library.find(name)) {
+  if (contents.empty() && !find_known(service_.standards.library().known, name)) {
     const Json known = list()["standards"];
     for (const Json& each : known) {
       if (each["name"] == name) contents = each["certificate"];
@@ -196,12 +183,13 @@ Json StandardRequests::gather(const Request& request, const char* purpose) {
   }
   if (flag(fields, "discard")) return nullptr;
   if (request.frame.data().empty()) require_possible(model_.oxides(), fields);
+  const bool checks = open["purpose"] == "check";
   if (fields.contains("replaces")) {
-    replace_standard(fields, open["standards"], open["purpose"] == "check");
-  } else if (fields.contains("standard") && request.frame.data().empty()) {
-    place_of(fields, open["standards"], open["purpose"] == "check");
-  } else if (!request.frame.data().empty()) {
-    const size_t place = place_of(fields, open["standards"], open["purpose"] == "check");
+    replace_standard(fields, open["standards"], checks);
+  } else if (request.frame.data().empty()) {
+    if (fields.contains("standard")) place_of(fields, open["standards"], checks);
+  } else {
+    const size_t place = place_of(fields, open["standards"], checks);
     Json& standard = open["standards"][place];
     const auto count = [&](const char* key, bool one) { standard[key] = int(standard[key]) + one; };
     const RequestRows rows(request);

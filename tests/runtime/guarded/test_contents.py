@@ -109,3 +109,10 @@ def test_rocks_are_widened_and_never_corrected_until_the_drift_goes(model, site)
     assert codes[0] == "contents-widened"
     assert codes[-1] == "contents-steady"
     assert "contents-corrected" not in codes
+
+
+def test_widened_intervals_hold_the_truth_after_a_change_of_plasma(model, site):
+    result = streamed(model, survey(site, Drift(fractionation=0.5), spectra=1500, shots=25))
+    answers, truth = result.answers, result.true_content
+    rows = (answers.warning == "") & (np.arange(len(truth)) >= len(truth) // 2)
+    assert ((answers.low <= truth) & (truth <= answers.high))[rows].mean() > 0.9
