@@ -60,7 +60,7 @@ def _softmax_down(logits: Tensor) -> Tensor:
     while (count := len(most)) > 1:
         most = torch.maximum(most[: (count + 1) // 2], most[count // 2 :])
     powers = (logits - most).exp()
-    return powers / (torch.tensor([[1.0] * len(logits)]) @ powers)
+    return powers / (torch.ones(1, len(logits)) @ powers)
 
 
 def training_step(
