@@ -58,12 +58,17 @@ class _Recorder(TorchDispatchMode):
         return False
 
     def node_of(self, tensor: Tensor) -> fx.Node:
-        """A tensor that no operator has given is a weight or another constant."""
-        if id(tensor) not in self._nodes:
-            with self.graph.inserting_before(self._first_input):
-                node = self.graph.placeholder(f"constant_{len(self.constants)}")
-            self.constants[node.name] = self._note(node, tensor)
-        return self._nodes[id(tensor)]
+        """A tensor that no operator has given is a weight or another constant.
+
+        Each use of one has its own node. ExecuTorch frees a constant once a product has packed it,
+        even if another operator reads it in place.
+        """
+        if id(tensor) in self._nodes:
+            return self._nodes[id(tensor)]
+        with self.graph.inserting_before(self._first_input):
+            node = self.graph.placeholder(f"constant_{len(self.constants)}")
+        self.constants[node.name] = node.meta["val"] = tensor
+        return node
 
     def _note(self, node: fx.Node, tensor: Tensor) -> Tensor:
         node.meta["val"], self._nodes[id(tensor)] = tensor, node
