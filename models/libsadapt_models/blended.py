@@ -59,6 +59,7 @@ class Closure(nn.Module):
         tensor([[ 90., 400.,  10.]])
     """
 
+    shares: Tensor
     parts: Tensor
     others: Tensor
 
@@ -66,12 +67,12 @@ class Closure(nn.Module):
         super().__init__()
         self.least = 1e-12 if exact else 1.0
         # A hair over, so that rounding never lifts the sum past the whole.
-        self.total = affine(parts.float()[None] * (1 + 2e-6) / WHOLE)
+        self.register_buffer("shares", parts.float()[None, None] * (1 + 2e-6) / WHOLE)
         self.register_buffer("parts", parts.float()[:, None])
         self.register_buffer("others", 1 - parts.float()[:, None])
 
     def forward(self, contents: Tensor) -> Tensor:
-        total = self.total(contents.permute(0, 2, 1)).reshape(-1, 1, contents.shape[2])
+        total = torch.bmm(self.shares.expand(len(contents), -1, -1), contents)
         closed: Tensor = contents / (total.clamp(min=self.least) * self.parts + self.others)
         return closed
 

@@ -32,11 +32,11 @@ float Novelty::score(Views& views) {
 }
 
 float Novelty::drift_score(const float* prepared) const {
+  const size_t count = drift_centre_.size();
+  float scores[kMostDriftScores];
+  multiply_rows(drift_weights_.data(), count, prepared, bins_, scores);
   float squares = 0;
-  for (size_t k = 0; k < drift_centre_.size(); ++k) {
-    const float score = dot(&drift_weights_[k * bins_], prepared, bins_) - drift_centre_[k];
-    squares += score * score;
-  }
+  for (size_t k = 0; k < count; ++k) squares += std::pow(scores[k] - drift_centre_[k], 2.f);
   return std::sqrt(squares);
 }
 

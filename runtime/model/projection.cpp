@@ -143,12 +143,11 @@ const float* Projection::apply(Views& views) {
     map_lanes(apart_.data(), bins_, smoothed, viewed, by_bin, by_bin + bins_);
     by_bin += 2 * bins_;
     const float step = layer.exact ? 1 : round();
-    for (size_t row = 0, runs = 1; row < layer.rows; row += runs * kTileRows) {
-      if (layer.exact) {
-        const float* rows[] = {exact, exact + bins_, exact + 2 * bins_, exact + 3 * bins_};
-        std::copy_n(dots(rows, apart_.data(), bins_).begin(), kTileRows, scores + row);
-        exact += kTileRows * bins_;
-      } else {
+    if (layer.exact) {
+      multiply_rows(exact, layer.rows, apart_.data(), bins_, scores);
+      exact += layer.rows * bins_;
+    } else {
+      for (size_t row = 0, runs = 1; row < layer.rows; row += runs * kTileRows) {
         runs = std::min(kMostRuns, (layer.rows - row) / kTileRows);
         kMultiply[runs - 1](tiles, rounded_.data(), rounded_.size(), scores + row);
         tiles += runs * kTileRows * rounded_.size();

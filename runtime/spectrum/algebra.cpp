@@ -24,24 +24,28 @@ float dot(const float* a, const float* b, size_t count) {
   return sum_lanes(count, [](auto x, auto y) { return x * y; }, a, b);
 }
 
-std::array<float, 4> dots(const float* const* rows, const float* other, size_t count) {
-  const float* row[] = {rows[0], rows[1], rows[2], rows[3]};
-  Lanes sums[4][2] = {};
-  for (size_t turns = count / kQuad; turns > 0; --turns, other += kQuad) {
-    const Quad shared = load_quad(other);
+void multiply_rows(const float* table, size_t rows, const float* other, size_t length,
+                   float* products) {
+  // Four at a time, for which `other` is read only once.
+  for (; rows >= 4; rows -= 4, table += 4 * length) {
+    const float *row[] = {table, table + length, table + 2 * length, table + 3 * length},
+                *x = other;
+    Lanes sums[4][2] = {};
+    for (size_t turns = length / kQuad; turns > 0; --turns, x += kQuad) {
+      const Quad shared = load_quad(x);
 #pragma GCC unroll 4
-    for (size_t k = 0; k < 4; row[k++] += kQuad) {
-      const Quad own = load_quad(row[k]);
+      for (size_t k = 0; k < 4; row[k++] += kQuad) {
+        const Quad own = load_quad(row[k]);
 #pragma GCC unroll 4
-      for (size_t n = 0; n < 4; ++n) sums[k][n % 2] += own.val[n] * shared.val[n];
+        for (size_t n = 0; n < 4; ++n) sums[k][n % 2] += own.val[n] * shared.val[n];
+      }
+    }
+#pragma GCC unroll 4
+    for (size_t k = 0; k < 4; ++k) {
+      *products++ = sum_of(sums[k][0] + sums[k][1]) + dot(row[k], x, length % kQuad);
     }
   }
-  std::array<float, 4> products;
-#pragma GCC unroll 4
-  for (size_t k = 0; k < 4; ++k) {
-    products[k] = sum_of(sums[k][0] + sums[k][1]) + dot(row[k], other, count % kQuad);
-  }
-  return products;
+  for (; rows > 0; --rows, table += length) *products++ = dot(table, other, length);
 }
 
 void add_scaled(float* to, float scale, const float* from, size_t count) {

@@ -16,8 +16,9 @@ using Doubles = std::vector<double>;
 float total(const float* values, size_t count);
 float dot(const float* a, const float* b, size_t count);
 
-// Of four rows with `other`, which is read only once.
-std::array<float, 4> dots(const float* const* rows, const float* other, size_t count);
+// The product of each of a table's rows with `other`.
+void multiply_rows(const float* table, size_t rows, const float* other, size_t length,
+                   float* products);
 
 // to += scale * from.
 void add_scaled(float* to, float scale, const float* from, size_t count);

@@ -35,21 +35,22 @@ Floats lines_of(const Binning& binning, const Floats& values) {
   return lines;
 }
 
-void subtract_rolling_minimum(float* values, size_t count, size_t reach, Floats& scratch) {
+void subtract_rolling_minimum(const float* values, size_t count, size_t reach, Floats& scratch,
+                              float* to) {
   const size_t window = 2 * reach + 1;
   if (scratch.size() < count + window) scratch.resize(count + window);
   float* minima = scratch.data();
-  std::fill_n(minima, reach, values[0]);
-  std::copy_n(values, count, minima + reach);
-  std::fill_n(minima + reach + count, reach, values[count - 1]);
   // Each pass doubles the span that a minimum covers; unlike a running one, that vectorises.
-  size_t span = 1;
+  const auto least = [](auto a, auto b) { return lesser(a, b); };
+  std::fill_n(minima, reach, values[0]);
+  map_lanes(minima + reach, count - 1, least, values, values + 1);
+  std::fill_n(minima + reach + count - 1, reach, values[count - 1]);
+  size_t span = 2;
   for (; 2 * span < window; span *= 2) {
-    const auto least = [](auto a, auto b) { return lesser(a, b); };
     map_lanes(minima, count + window - 2 * span, least, minima, minima + span);
   }
   const auto above = [](auto value, auto a, auto b) { return value - lesser(a, b); };
-  map_lanes(values, count, above, values, minima, minima + (window - span));
+  map_lanes(to, count, above, values, minima, minima + (window - span));
 }
 
 }  // namespace libsadapt

@@ -184,7 +184,8 @@ Status FrontEnd::bin(const float* channels, float* binned) {
   for (const Segment& segment : segments_) {
     float* bins = binned + segment.first_bin;
     filter(segment, channels + segment.first_channel, bins);
-    if (baseline_reach_) subtract_rolling_minimum(bins, segment.bins, baseline_reach_, minima_);
+    if (baseline_reach_)
+      subtract_rolling_minimum(bins, segment.bins, baseline_reach_, minima_, bins);
   }
   const Extent lines = measure(binned, bins());
   if (!std::isfinite(raw.steps + lines.sum)) return Status::kNonFinite;

@@ -51,13 +51,8 @@ Floats Reference::deviation(const Floats& root) const {
 }
 
 Floats Reference::scores(const Floats& deviation) const {
-  Floats all;
-  // Every block of shots comes through here, so it takes four directions in a pass.
-  for (size_t k = 0; k + 4 <= rank; k += 4) {
-    const float* four[] = {direction(k), direction(k + 1), direction(k + 2), direction(k + 3)};
-    for (float score : dots(four, deviation.data(), bins())) all.push_back(score);
-  }
-  while (all.size() < rank) all.push_back(dot(direction(all.size()), deviation.data(), bins()));
+  Floats all(rank);
+  multiply_rows(direction(0), rank, deviation.data(), bins(), all.data());
   return all;
 }
 

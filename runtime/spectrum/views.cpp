@@ -25,11 +25,15 @@ const float* Views::scaled(Scaling scaling) {
   float* view = view_.data();
   const size_t bins = view_.size();
   if (!in_view_ || in_view_->reach != scaling.reach || in_view_->roots > scaling.roots) {
-    std::copy_n(light(), bins, view);
-    if (scaling.reach) subtract_rolling_minimum(view, bins, scaling.reach, minima_);
-    const float scale = 1 / std::max(total(view, bins), 1e-20f);
-    map_lanes(view, bins, [scale](auto x) { return x * scale; }, view);
-    in_view_ = {scaling.reach, 0};
+    const float* lines = scaling.reach ? view : light();
+    if (scaling.reach) subtract_rolling_minimum(light(), bins, scaling.reach, minima_, view);
+    const float scale = 1 / std::max(total(lines, bins), 1e-20f);
+    if (scaling.roots) {
+      map_lanes(view, bins, [scale](auto x) { return root_of(x * scale); }, lines);
+    } else {
+      map_lanes(view, bins, [scale](auto x) { return x * scale; }, lines);
+    }
+    in_view_ = {scaling.reach, scaling.roots > 0};
   }
   for (; in_view_->roots < scaling.roots; ++in_view_->roots) {
     map_lanes(view, bins, [](auto x) { return root_of(x); }, view);

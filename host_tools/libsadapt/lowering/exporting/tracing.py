@@ -84,6 +84,8 @@ class _Recorder(TorchDispatchMode):
             return args[0]
         edge = _edge_operator(operator)
         with self:
+            if operator is aten.permute.default and _keeps_order(*args):
+                return args[0].view([args[0].shape[axis] for axis in args[1]])
             if operator is aten.cat.default and len(args[0]) > MOST_CONCATENATED:
                 first = operator(args[0][:MOST_CONCATENATED], *args[1:])
                 return operator([first, *args[0][MOST_CONCATENATED:]], *args[1:])
@@ -106,6 +108,12 @@ class _Recorder(TorchDispatchMode):
             args[1] = list(result.shape)
         node_args, node_kwargs = tree_map_only(Tensor, self.node_of, (tuple(args), kwargs))
         return self._note(self.graph.call_function(edge, node_args, node_kwargs), result)
+
+
+def _keeps_order(tensor: Tensor, axes: Sequence[int]) -> bool:
+    """Whether only axes of length one move, for which XNNPACK would still copy value by value."""
+    moved = [axis % tensor.ndim for axis in axes if tensor.shape[axis] > 1]
+    return moved == sorted(moved)
 
 
 def _edge_operator(operator: OpOverload) -> Any:
