@@ -3,6 +3,7 @@
 #include <cstdio>
 
 #include "base/lanes.h"
+#include "service/mailbox.h"
 #include "service/serve.h"
 
 namespace {

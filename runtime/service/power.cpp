@@ -1,10 +1,7 @@
 #include "service/power.h"
 
 #include <fcntl.h>
-#include <poll.h>
 #include <signal.h>
-#include <sys/inotify.h>
-#include <sys/timerfd.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -16,7 +13,7 @@
 namespace libsadapt {
 namespace {
 
-constexpr double kBlindSeconds = 0.1, kPatienceSeconds = 10;
+constexpr double kPatienceSeconds = 10;
 constexpr size_t kLongestReport = 1 << 16;
 constexpr long kWellChargedPercent = 80;
 constexpr long kHotTenthsOfDegree = 400;
@@ -73,37 +70,6 @@ std::optional<long> field(const std::string& report, const std::string& name) {
 }
 
 }  // namespace
-
-Wakeup::Wakeup(int input)
-    : input_(input),
-      folders_(inotify_init1(IN_NONBLOCK | IN_CLOEXEC)),
-      timer_(timerfd_create(CLOCK_BOOTTIME, TFD_CLOEXEC)) {}
-
-Wakeup::~Wakeup() {
-  if (folders_ >= 0) close(folders_);
-  if (timer_ >= 0) close(timer_);
-}
-
-void Wakeup::watch(const std::string& folder) {
-  blind_ |=
-      inotify_add_watch(folders_, folder.c_str(), IN_MOVED_TO | IN_CLOSE_WRITE | IN_DELETE) < 0;
-}
-
-Wakeup::Reasons Wakeup::wait(double seconds, int other) {
-  if (blind_) seconds = std::min(seconds, kBlindSeconds);
-  const int milliseconds = std::ceil(std::max(0.0, seconds) * 1000);
-  // poll's own timeout stands still while the device is suspended. This one ends as it resumes.
-  const itimerspec once = {{}, {milliseconds / 1000, milliseconds % 1000 * 1'000'000L}};
-  const int timer = milliseconds && timerfd_settime(timer_, 0, &once, nullptr) == 0 ? timer_ : -1;
-  pollfd watched[] = {
-      {input_, POLLIN, 0}, {folders_, POLLIN, 0}, {other, POLLIN, 0}, {timer, POLLIN, 0}};
-  poll(watched, 4, milliseconds);
-  if (watched[1].revents) {
-    alignas(inotify_event) char events[4096];
-    while (read(folders_, events, sizeof events) > 0) continue;
-  }
-  return {watched[0].revents != 0, watched[1].revents != 0, watched[2].revents != 0};
-}
 
 std::optional<std::string> power_objection(Wakeup& wakeup) {
   const std::optional<std::string> battery = dump("battery", wakeup);

@@ -1,34 +1,12 @@
-// Sparing the phone's battery: sleeping until there is work, retraining only when Android's
-// `dumpsys` says that it can be afforded, and staying awake for no longer than that takes.
+// Whether the phone can afford to retrain, as Android's `dumpsys` tells it, and keeping it awake.
 #pragma once
 
 #include <optional>
 #include <string>
 
+#include "service/wakeup.h"
+
 namespace libsadapt {
-
-class Wakeup {
- public:
-  // `input` is a descriptor to watch, or -1.
-  explicit Wakeup(int input = -1);
-  Wakeup(const Wakeup&) = delete;
-  ~Wakeup();
-
-  // Wakes when a file arrives there, or goes.
-  void watch(const std::string& folder);
-
-  struct Reasons {
-    bool input = false, folder = false, other = false;
-  };
-
-  // Also wakes when `other` can be read.
-  Reasons wait(double seconds, int other = -1);
-
- private:
-  int input_, folders_, timer_;
-  // Where a folder cannot be watched, it is looked at often.
-  bool blind_ = false;
-};
 
 // Why it should not retrain now, or "" if nothing that the device reports speaks against it.
 // Empty if `wakeup` found other work first.

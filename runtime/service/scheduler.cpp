@@ -192,12 +192,12 @@ double Scheduler::work(Wakeup& wakeup) {
     advance();
   } else if (pipeline_.job) {
     settle(Pipeline::Checkpointing::kLater);
-  } else if (pipeline_.checkpoint_waits()) {
-    pipeline_.checkpoint_in_slices();
   } else if (std::exchange(untrimmed_, false)) {
     // Otherwise the process stays as large as the most demanding fit so far.
     if (Classifier* classifier = pipeline_.model.classifier()) classifier->lltm().release();
     malloc_trim(0);
+  } else if (pipeline_.checkpoint_waits()) {
+    pipeline_.checkpoint_in_slices();
   } else if (!answer_again()) {
     return std::min(start_if_dormant(wakeup), kRetrySeconds);
   }
