@@ -1,4 +1,6 @@
 // The `table` request: shots or spots as CSV. `pull` and the app's export both come from here.
+#include <charconv>
+
 #include "service/requests/request.h"
 
 namespace libsadapt {
@@ -34,30 +36,41 @@ bool is_plain_number(std::string_view text) {
 }
 
 // As `as_text` in libsadapt/client/table.py: a spreadsheet must not run it as a formula.
-std::string as_text(const std::string& text) {
+void put_text(const std::string& text, std::string& row) {
   const size_t first = text.find_first_not_of(" \t\r\n\f\v");
   const bool formula =
       (first != text.npos && std::string_view("=+-@").find(text[first]) != text.npos) ||
       text[0] == '\t' || text[0] == '\r';
-  return formula && !is_plain_number(text) ? "'" + text : text;
+  const auto is_syntax = [](char c) { return c == ',' || c == '"' || c == '\r' || c == '\n'; };
+  const bool quoted = std::any_of(text.begin(), text.end(), is_syntax);
+  if (quoted) row += '"';
+  if (formula && !is_plain_number(text)) row += '\'';
+  if (!quoted) return void(row += text);
+  for (char letter : text) row.append(letter == '"' ? 2 : 1, letter);
+  row += '"';
 }
 
-std::string cell(const Json& value) {
-  if (value.is_null()) return "";
-  if (value.is_boolean()) return value.get<bool>() ? "1" : "0";
-  if (value.is_number_float()) return format("%.12g", value.get<double>());
-  const std::string text = as_text(value.is_string() ? value.get<std::string>() : to_text(value));
-  if (text.find_first_of(",\"\r\n") == text.npos) return text;
-  std::string quoted = "\"";
-  for (char letter : text) quoted.append(letter == '"' ? 2 : 1, letter);
-  return quoted + '"';
+void put_cell(const Json& value, std::string& row) {
+  char digits[32];
+  const auto put_number = [&](auto... how) {
+    row.append(digits, std::to_chars(digits, std::end(digits), how...).ptr - digits);
+  };
+  if (value.is_null()) return;
+  if (value.is_boolean()) return put_number(int(value.get<bool>()));
+  if (value.is_number_unsigned()) return put_number(value.get<uint64_t>());
+  if (value.is_number_integer()) return put_number(value.get<int64_t>());
+  if (value.is_number()) return put_number(value.get<double>(), std::chars_format::general, 12);
+  if (value.is_string()) return put_text(value.get_ref<const std::string&>(), row);
+  put_text(to_text(value), row);
 }
 
 template <typename Value>
-std::string line(const Names& columns, Value value) {
-  std::string text;
-  for (const std::string& column : columns) text += cell(value(column)) + ',';
-  return text.replace(text.size() - 1, 1, "\r\n");
+void put_line(const Names& columns, Value value, std::string& text) {
+  for (const std::string& column : columns) {
+    put_cell(value(column), text);
+    text += ',';
+  }
+  text.replace(text.size() - 1, 1, "\r\n");
 }
 
 // Of the models that gave an answer for which `clause` holds, and of the one that is deployed.
@@ -83,8 +96,12 @@ bool put_row(Json entry, const Request& request) {
   if (entry.is_null()) return true;
   spread_analytes(entry);
   if (!entry.contains("device")) entry["device"] = request.store.log.device();
-  request.data += line(request.client.columns,
-                       [&](const std::string& column) -> const Json& { return entry[column]; });
+  const Json none;
+  const auto value = [&](const std::string& column) -> const Json& {
+    const auto found = entry.find(column);
+    return found == entry.end() ? none : *found;
+  };
+  put_line(request.client.columns, value, request.data);
   return request.data.size() < kPageBytes;
 }
 
@@ -166,7 +183,9 @@ Json table_page(const Request& request) {
   Json reply = flag(request.fields, "per_spot") ? page_of_spots(request, after)
                                                 : page_of_shots(request, after);
   reply["columns"] = request.client.columns;
-  reply["heading"] = line(request.client.columns, [](const std::string& column) { return column; });
+  std::string heading;
+  put_line(request.client.columns, [](const std::string& column) { return column; }, heading);
+  reply["heading"] = heading;
   return reply;
 }
 
