@@ -11,7 +11,7 @@ namespace {
 
 // A checkpoint waits for this many times its size in spectra, so that it adds little to what is
 // written; and for no more shots than a restart can soon go through again.
-constexpr size_t kSpectraPerCheckpoint = 6, kMostShotsToReplay = 1024;
+constexpr size_t kSpectraPerCheckpoint = 8, kMostShotsToReplay = 1024;
 constexpr size_t kBytesInSlice = 256 << 10;
 
 // What was said of the stored checkpoint, or an empty object.

@@ -159,7 +159,7 @@ std::vector<Json> Scheduler::decisions() const {
   if (!unstored_.is_null()) decisions.push_back(unstored_);
   for (auto each = store_.log.entries({"decision", "rollback"}, {0, INT64_MAX, true});
        decisions.size() < kListedDecisions && each.next();) {
-    Json entry = each.entry();
+    Json& entry = each.entry();
     if (entry["model"] != pipeline_.model.bundle().id()) break;
     if (entry["kind"] == "rollback") {
       Json listed = decision(false, {{"rolled-back"}});

@@ -13,7 +13,7 @@ namespace libsadapt {
 namespace {
 
 // Of the write-ahead log, which a start reads through.
-constexpr int kPagesToTidy = 512, kMostLogPages = 2048;
+constexpr int kPagesToTidy = 256, kMostLogPages = 1024;
 constexpr int kBusyMilliseconds = 5000;
 
 }  // namespace
@@ -115,10 +115,8 @@ void Database::open(const char* locking) {
   int persist = 1;
   sqlite3_file_control(connection_, "main", SQLITE_FCNTL_PERSIST_WAL, &persist);
   sqlite3_busy_timeout(connection_, kBusyMilliseconds);
-  // A commit writes every page that it touched, and a lone shot touches many, so they are small.
   execute(std::string("PRAGMA locking_mode = ") + locking +
-          "; PRAGMA page_size = 2048; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA "
-          "cache_size = -512;"
+          "; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA cache_size = -512;"
           "PRAGMA temp_store = MEMORY; PRAGMA secure_delete = OFF; PRAGMA cell_size_check = ON;"
           "SELECT count(*) FROM sqlite_master");
   const auto count_pages = [](void* self, sqlite3*, const char*, int pages) {

@@ -112,6 +112,14 @@ void Log::restore(const Json& entry, bool in_force) {
 }
 
 bool Log::Entries::next() {
+  while (next_line()) {
+    parsed = Json::parse(line(), nullptr, /*allow_exceptions=*/false);
+    if (parsed.is_object()) return true;
+  }
+  return false;
+}
+
+bool Log::Entries::next_line() {
   while (rows.next()) {
     if (xxh64(line()) == rows.bytes(1)) return true;
   }
@@ -120,7 +128,7 @@ bool Log::Entries::next() {
 
 Json Log::entry(int64_t id) const {
   Entries found{database_.query("SELECT entry, checksum FROM entries WHERE id = ?", id)};
-  return found.next() ? found.entry() : Json();
+  return found.next() ? std::move(found.entry()) : Json();
 }
 
 Log::Entries Log::entries(const std::vector<std::string>& kinds, Range range) const {

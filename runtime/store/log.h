@@ -51,10 +51,13 @@ class Log {
   // Intact entries in turn: `for (auto each = log.entries(...); each.next();)`.
   struct Entries {
     bool next();
+    Json& entry() { return parsed; }
+    // Instead, for a reader that passes them on unparsed, which is several times quicker.
+    bool next_line();
     std::string_view line() const { return rows.bytes(0); }
-    Json entry() const { return Json::parse(line(), nullptr, /*allow_exceptions=*/false); }
 
     Database::Rows rows;
+    Json parsed = {};
   };
 
   // Those of some kinds, with ids between two.

@@ -36,6 +36,22 @@ def test_an_import_that_would_block_every_pull_is_refused(restart, field):
     assert session.request("table", after=0)[1].count(b"\n") == 1
 
 
+@pytest.mark.parametrize("text", ["[]", "{"])
+def test_an_entry_that_is_no_object_costs_only_itself(restart, tmp_path, text):
+    session = restart()
+    for kind in ("answer", "decision", "answer"):
+        session.request("import", entries=[{"kind": kind, "status": "ok"}])
+    with closing(sqlite3.connect(tmp_path / "store.db")) as store, store:
+        store.execute(
+            "UPDATE entries SET entry = ?, checksum = ? WHERE id < 3",
+            [text, xxhash.xxh64_hexdigest(text.encode())],
+        )
+    session = restart()
+    assert session.status()["decisions"] == []
+    assert session.request("table", after=0)[1].count(b"\n") == 1
+    assert session.request("log", kinds=["answer"], after=0, limit=9)[1].count(b"\n") == 1
+
+
 def test_a_checkpoint_with_a_class_that_the_model_lacks_is_not_restored(restart, tmp_path):
     restart()
     # The last of the four classes' tracks is given a fifth's label.

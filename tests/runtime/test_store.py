@@ -201,6 +201,19 @@ def test_a_client_at_work_is_not_forgotten_for_those_that_come_and_go(start, uns
     process.finish()
 
 
+def test_the_log_takes_little_more_room_than_counts_against_its_bound(start, tmp_path):
+    session = start()
+    # As long as an answer with eight analytes.
+    answers = [{"kind": "answer", "status": "ok", "tag": "x" * 1000}] * 500
+    session.request("import", entries=answers)
+    counted = session.status()["log"]["bytes"]
+    with closing(sqlite3.connect(tmp_path / "state/store.db")) as store:
+        [(room,)] = store.execute(
+            "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size"
+        )
+    assert 500_000 < counted < room < 1.6 * counted
+
+
 def test_a_flipped_bit_costs_one_answer(start, unseen, tmp_path):
     answer(start(), unseen.rows(0, 3))
     with closing(sqlite3.connect(tmp_path / "state/store.db")) as store, store:

@@ -114,7 +114,7 @@ void put_entries(Store& store, const std::vector<std::string>& kinds, Filter fil
     filter.range.before = std::min(filter.range.before, ids.number(1) + 1);
   }
   for (auto each = store.log.entries(kinds, filter.range); page.has_room() && each.next();) {
-    Json entry = each.entry();
+    Json& entry = each.entry();
     if (filter.spot && entry.value("spot", Json()) != filter.spot) continue;
     if (filter.warned && entry.value("warning", "").empty()) continue;
     auto row = store.history.where("a.id = ?", int64_t(entry.value("revises", entry["id"])));
@@ -123,9 +123,8 @@ void put_entries(Store& store, const std::vector<std::string>& kinds, Filter fil
   }
 }
 
-// Unparsed, which is several times quicker: a report reads every answer.
 void put_as_stored(Log::Entries entries, Page& page) {
-  while (page.has_room() && entries.next()) page.put(entries.line());
+  while (page.has_room() && entries.next_line()) page.put(entries.line());
 }
 
 }  // namespace

@@ -33,7 +33,7 @@ Json unpulled(Store& store) {
   size_t assays = 0;
   for (auto each = store.log.entries({"retraction", "rollback", "assay"}, {pulled_facts});
        each.next();) {
-    Json entry = each.entry();
+    Json& entry = each.entry();
     assays += entry["kind"] == "assay";
     if (entry["kind"] == "retraction")
       labels.insert(entry["labels"].begin(), entry["labels"].end());
