@@ -203,7 +203,7 @@ def main(checkout: Path, models: Path = Path("out/inbox-race")) -> None:
     with tempfile.TemporaryDirectory() as scratch, ExitStack() as running:
         turns = {}
         for place, (name, root) in enumerate(checkouts.items()):
-            model, folder = models / root.name, Path(scratch, str(place))
+            model, folder = models / f"{place}-{root.name}", Path(scratch, str(place))
             running.enter_context(_deployed(_runtime_of(root, model), Bundle.open(model), folder))
             turns[name] = partial(turn, folder, iter(range(0, len(shots), SPOT)))
         measures = race(turns, RACED_SPOTS)
