@@ -45,7 +45,9 @@ class Guarded : public Adapter {
   size_t ustm() const override { return learner_ ? learner_->ustm() : 0; }
   bool learns_labels() const override { return true; }
   DriftAlarm alarm() const override { return monitor_.alarm(); }
-  bool wants_correction() const override { return others_due() || (contents_ && contents_->due()); }
+  bool wants_correction() const override {
+    return others_due() || (contents_ && contents_->due() && !awaits_correction());
+  }
 
   void weigh(const Generation& current, Answer& answer) override {
     const bool added = !std::isnan(answer.evidence.added);
@@ -83,6 +85,12 @@ class Guarded : public Adapter {
 
   bool others_due() const {
     return monitor_.due() || (learner_ && learner_->due(monitor_.differs() == true));
+  }
+
+  // Intervals are widened only for what a drift correction leaves, and so wait for one that is
+  // near.
+  bool awaits_correction() const {
+    return contents_ && contents_->widens() && monitor_.alarm().shots_needed > 0;
   }
 
   const Reference& reference_;
@@ -158,11 +166,10 @@ class Guarded::Adaptation : public Job {
   void change_transfer() {
     changed_ = corrected_ = true;
     candidate_.drift = describe(owner_.reference_, candidate_);
+    if (owner_.contents_) owner_.contents_->transfer_changed(onset_);
     if (!owner_.learner_) return;
     owner_.learner_->unsettle();
-    if (!onset_) return;
-    owner_.learner_->classes().forget_since(*onset_);
-    if (owner_.contents_) owner_.contents_->forget_since(*onset_);
+    if (onset_) owner_.learner_->classes().forget_since(*onset_);
   }
 
   void plan(Learner& learner) {
@@ -183,7 +190,8 @@ class Guarded::Adaptation : public Job {
 
   Proposal proposal() {
     ContentDrift& drift = candidate_.content_drift;
-    if (owner_.contents_) changed_ |= owner_.contents_->refit(drift, scope_, findings_);
+    const bool waits = !corrected_ && scope_ != Scope::kUnlearn && owner_.awaits_correction();
+    if (owner_.contents_ && !waits) changed_ |= owner_.contents_->refit(drift, scope_, findings_);
     if (findings_.empty()) {
       note({!differs_ ? "too-few-spectra" : *differs_ ? "nothing-new" : "no-drift"});
     }

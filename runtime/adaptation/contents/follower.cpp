@@ -8,8 +8,8 @@
 namespace libsadapt {
 namespace {
 
-// A track counts from the first number of shots on, and remembers about the second. What
-// differs from one sample to the next needs the third.
+// A track counts from the first number of shots on, and remembers about the second: with a longer
+// memory the intervals lag behind a drift. How samples differ from each other needs the third.
 constexpr int64_t kFewestShots = 20, kMemory = 30, kLongMemory = 100;
 constexpr int64_t kWitnessesBetweenLooks = 50;
 // Samples stray from their standards each in its own way, and a drift moves the classes alike.
@@ -59,6 +59,11 @@ void ContentFollower::observe(const Answer& answer, int64_t shot) {
 void ContentFollower::follow(const Generation& current) {
   in_force_ = current.content_drift;
   standardized_ = !current.standardization.contents.none();
+}
+
+void ContentFollower::transfer_changed(std::optional<int64_t> onset) {
+  // To be blind to a drift that has since been corrected costs nothing, but to widen for it does.
+  if (onset || !trained_.grades()) forget_since(onset.value_or(0));
 }
 
 void ContentFollower::forget_since(int64_t shot) {
@@ -138,7 +143,7 @@ void ContentFollower::transfer(Checkpoint& checkpoint) {
   checkpoint(tracks_, witnesses_, due_);
   checkpoint.expect(tracks_.size() == classes);
   for (const Track& track : tracks_) {
-    checkpoint.expect(track.move.size() == size && track.shots >= 0);
+    checkpoint.expect(track.move.size() == size && all_finite(track.move) && track.shots >= 0);
   }
 }
 

@@ -23,11 +23,13 @@ class ContentFollower {
 
   void follow(const Generation& current);
 
+  bool widens() const { return !trained_.grades(); }
+
   // Whether `refit` would change the generation in force.
   bool due() const { return due_; }
 
-  // The shots from this one on were seen under a drift correction that was wrong for them.
-  void forget_since(int64_t shot);
+  // The drift correction has changed, from this shot on if that is known.
+  void transfer_changed(std::optional<int64_t> onset);
 
   // Changes `drift` if that is worth a generation, and says so.
   bool refit(ContentDrift& drift, Scope scope, Findings& findings);
@@ -45,6 +47,7 @@ class ContentFollower {
     void transfer(Checkpoint& checkpoint) { checkpoint(move, wander, shots, last); }
   };
 
+  void forget_since(int64_t shot);
   Floats move_of(const Answer& answer) const;
   // The mean square of what `weights` leave of the contents' moves, in shots' scatters.
   float misreading(const Floats& moves, const Floats& weights) const;

@@ -7,7 +7,7 @@ import pytest
 
 import libsadapt
 from libsadapt.simulation import Drift, Survey, simulate
-from tests.runtime.guarded.driving import streamed, survey
+from tests.runtime.guarded.driving import DIRTY, streamed, survey
 
 ZN = 1
 
@@ -102,6 +102,12 @@ def test_steady_rocks_keep_their_answers(model, site):
     np.testing.assert_array_equal(result.answers.high, result.frozen.high)
 
 
+@pytest.mark.parametrize("chunk", [150, 250])
+def test_a_sudden_drift_that_is_corrected_widens_nothing(model, site, chunk):
+    """The smaller chunk ends between the drift and its correction."""
+    assert not findings(streamed(model, survey(site, DIRTY, spectra=600), chunk=chunk))
+
+
 def test_rocks_are_widened_and_never_corrected_until_the_drift_goes(model, site):
     drifting = survey(site, Drift(fractionation=0.8, course="abrupt"), spectra=1500).rows()
     rows = np.vstack([drifting, survey(site, spectra=800, seed=3).rows()])
@@ -116,3 +122,10 @@ def test_widened_intervals_hold_the_truth_after_a_change_of_plasma(model, site):
     answers, truth = result.answers, result.true_content
     rows = (answers.warning == "") & (np.arange(len(truth)) >= len(truth) // 2)
     assert ((answers.low <= truth) & (truth <= answers.high))[rows].mean() > 0.9
+
+
+def test_a_far_changed_plasma_widens_them_more_than_twice_and_at_most_four_times(model, site):
+    result = streamed(model, survey(site, Drift(fractionation=1.5), spectra=1500, shots=25))
+    found = [each for decision in result.summary.decisions for each in decision.findings]
+    widest = max(each["numbers"][0] for each in found if each["code"] == "contents-widened")
+    assert 2.2 < widest < 4.001
