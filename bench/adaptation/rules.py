@@ -105,9 +105,17 @@ MONITOR, PIXELS = "monitors/instrument.cpp", "monitors/pixels.cpp"
 GUARD, FIT, MISFIT = "drift/guard.cpp", "drift/drift_fit.cpp", "drift/misfit.cpp"
 RULES = (
     Rule("drift scores", MONITOR, "std::min(score(0), score(1))", "0.f", "dirty window"),
-    Rule("allowance for noise", MONITOR, "kChance * std::sqrt(spread / reference_.bins())", "0 * spread", "drift"),
+    Rule(
+        "allowance for noise",
+        MONITOR,
+        "kChance * std::sqrt(spread / reference_.bins())",
+        "0 * spread",
+        "drift",
+    ),
     Rule("strangers", MONITOR, "rise_.told || instrument_explains()", "true", "strangers"),
-    Rule("quick fit", MONITOR, "fit_at_once(std::move(evidence)).has_value()", "false", "large shift"),
+    Rule(
+        "quick fit", MONITOR, "fit_at_once(std::move(evidence)).has_value()", "false", "large shift"
+    ),
     Rule("quick look at pixels", MONITOR, "pixels_.suspects_damage()", "false", "stuck"),
     Rule("odd sample has left", MONITOR, "newest < 1", "false", "odd sample"),
     Rule(
@@ -123,7 +131,13 @@ RULES = (
     Rule("second look", MONITOR, "second_look && drifted()", "false", "drift"),
     Rule("weight by light", MISFIT, "std::isfinite(level) ? level : 0", "1.f", "misfires"),
     Rule("weight of groups", MISFIT, "kRise * median(weights)", "0.f", "strangers under drift"),
-    Rule("alignment", FIT, "align(reference_, reference_.mean, root)", "Alignment{Floats(bins), {}}", "large shift"),
+    Rule(
+        "alignment",
+        FIT,
+        "align(reference_, reference_.mean, root)",
+        "Alignment{Floats(bins), {}}",
+        "large shift",
+    ),
     Rule("dark guess", FIT, "quantile(counts, kFloor) - share * level", "0.f", "dark level"),
     Rule("robust weights", FIT, "w / kOutlier", "0 * w", "detectors"),
     Rule("borders and fringes", FIT, "terms_.terms.size() >= kMostTerms", "true", "fringes"),

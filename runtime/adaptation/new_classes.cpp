@@ -68,9 +68,7 @@ void discriminate(const Group& own, const Group& rival, Doubles covariance, Floa
 void surround(const std::vector<Floats>& prepared, AddedClass& added) {
   const size_t count = prepared.size();
   added.centre.assign(prepared[0].size(), 0);
-  for (const Floats& shot : prepared) {
-    add_scaled(added.centre.data(), 1.f / count, shot.data(), shot.size());
-  }
+  for (const Floats& shot : prepared) add_scaled(added.centre, 1.f / count, shot);
   added.radius = 1;
   float squares = 1e-12f;
   for (const Floats& shot : prepared) squares += std::pow(added.novelty(shot), 2);

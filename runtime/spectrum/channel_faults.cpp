@@ -25,12 +25,13 @@ void for_each_stretch(const Binning& binning, const std::vector<size_t>& broken,
   }
 }
 
-}  // namespace
-
+// The value at `channel` on the straight line between two others, which may be the same.
 float between(const float* values, size_t left, size_t right, size_t channel) {
   if (left == right) return values[left];
   return values[left] + (values[right] - values[left]) * (channel - left) / (right - left);
 }
+
+}  // namespace
 
 void bridge(const Binning& binning, const std::vector<size_t>& broken, float* channels) {
   for_each_stretch(binning, broken, [&](size_t first, size_t end, size_t left, size_t right) {

@@ -9,9 +9,6 @@
 
 namespace libsadapt {
 
-// The value at `channel` on the straight line between two others, which may be the same.
-float between(const float* values, size_t left, size_t right, size_t channel);
-
 // Replaces each run of `broken` channels with a straight line between its neighbours.
 void bridge(const Binning& binning, const std::vector<size_t>& broken, float* channels);
 

@@ -1,32 +1,24 @@
 #include "spectrum/continuum.h"
 
 #include <algorithm>
-#include <functional>
 
 #include "base/lanes.h"
 
 namespace libsadapt {
-namespace {
-
-constexpr size_t kReach = 12;  // bins to either side
-
-template <typename Order>
-Floats extremes(const Binning& binning, const Floats& values, Order order) {
-  Floats result(values.size());
-  for (const Segment& segment : binning.segments) {
-    for (size_t i = segment.first_bin; i < segment.end_bin(); ++i) {
-      const size_t first = i - std::min(i - segment.first_bin, kReach);
-      const size_t end = std::min(segment.end_bin(), i + kReach + 1);
-      result[i] = *std::min_element(values.begin() + first, values.begin() + end, order);
-    }
-  }
-  return result;
-}
-
-}  // namespace
 
 Floats floor_of(const Binning& binning, const Floats& values) {
-  return extremes(binning, extremes(binning, values, std::less()), std::greater());
+  constexpr size_t kReach = 12;  // bins to either side
+  Floats floor = values, scratch;
+  // A pass gives the rolling minimum, negated, so the second gives the first's rolling maximum.
+  for (int pass = 0; pass < 2; ++pass) {
+    const Floats before = floor;
+    for (const Segment& segment : binning.segments) {
+      const size_t first = segment.first_bin;
+      subtract_rolling_minimum(&before[first], segment.bins, kReach, scratch, &floor[first]);
+    }
+    add_scaled(floor, -1, before);
+  }
+  return floor;
 }
 
 Floats lines_of(const Binning& binning, const Floats& values) {

@@ -69,8 +69,7 @@ bool is_gap(const std::vector<double>& steps, size_t step, double usual) {
 
 }  // namespace
 
-Resampler::Resampler(const std::vector<double>& source, const std::vector<double>& target)
-    : source_channels_(source.size()) {
+Resampler::Resampler(const std::vector<double>& source, const std::vector<double>& target) {
   if (source == target) return;
   require(std::all_of(source.begin(), source.end(), [](double nm) { return std::abs(nm) < 1e30; }),
           "its wavelengths are not all finite");

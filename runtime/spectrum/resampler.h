@@ -16,8 +16,6 @@ class Resampler {
   // Throws unless the source covers 98% of the target.
   Resampler(const std::vector<double>& source, const std::vector<double>& target);
 
-  size_t source_channels() const { return source_channels_; }
-
   // The spectrum on the target axis: valid until the next call, and while `recorded` is.
   const float* apply(const float* recorded);
 
@@ -29,7 +27,6 @@ class Resampler {
     int32_t right;
   };
 
-  size_t source_channels_;
   std::vector<Run> runs_;
   Floats share_, resampled_;
 };

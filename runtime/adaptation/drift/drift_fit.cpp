@@ -211,6 +211,7 @@ std::pair<double, size_t> DriftFit::best_border() const {
     }
     double sum = 0;
     for (size_t place = places; place-- > 0;) {
+      static_assert(kBorderStride == 8);
       const float* x = &products[place * kBorderStride];
       sums[place] = sum += (x[0] + x[1]) + (x[2] + x[3]) + ((x[4] + x[5]) + (x[6] + x[7]));
     }

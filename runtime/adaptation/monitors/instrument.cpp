@@ -195,8 +195,8 @@ void InstrumentMonitor::transfer(Checkpoint& checkpoint) {
              groups_corrected_, rise_.blocks, rise_.onset, rise_.told, sudden_misfit_, left_sudden_,
              left_in_window_, due_);
   if (!checkpoint.restoring()) return;
-  const auto expect_bins = [&, bins = reference_.bins()](const Floats& values,
-                                                         const Flags& clipped) {
+  const size_t bins = reference_.bins();
+  const auto expect_bins = [&](const Floats& values, const Flags& clipped) {
     checkpoint.expect(values.size() == bins && (clipped.empty() || clipped.size() == bins));
   };
   for (const RecentShot& shot : shots_) expect_bins(shot.binned, shot.clipped);

@@ -188,7 +188,7 @@ void PixelMonitor::transfer(Checkpoint& checkpoint) {
   checkpoint(damage_.broken, damage_.clips, shots_, clipped_shots_, runs_to_skip_, runs_unclipped_);
   const std::vector<size_t>& broken = damage_.broken;
   const size_t channels = reference_->binning.channels();
-  checkpoint.expect(std::is_sorted(broken.begin(), broken.end()) &&
+  checkpoint.expect(shots_ < kGroupShots && std::is_sorted(broken.begin(), broken.end()) &&
                     (broken.empty() || broken.back() < channels));
   if (runs_to_skip_ > 0 || shots_ == 0) return;
   checkpoint(first_, sum_, squares_);

@@ -6,6 +6,7 @@
 #include "adaptation/findings.h"
 #include "base/json.h"
 #include "base/names.h"
+#include "model/columns.h"
 
 namespace libsadapt {
 namespace {
@@ -18,9 +19,6 @@ struct Wording {
 
 constexpr const char* kShootAgain =
     "Make sure that the laser fires and the standard is in focus, and shoot it again.";
-
-// Six digits, where a float would be written with seventeen.
-double rounded(float value) { return std::atof(format("%.6g", value).c_str()); }
 
 std::string good_shots(const Standard& standard, size_t good) {
   return standard.name + format(" has %zu good shots of %zu", good, standard.shots);
@@ -207,16 +205,15 @@ Json entry_of(const char* kind, const Wording& wording) {
 }
 
 Json as_json(const std::string& analyte, const Comparison& each) {
-  return {
-      {"name", analyte},
-      {"certified", rounded(each.certified)},
-      {"found", rounded(each.found)},
-      {"bias", rounded(each.bias())},
-      {"recovery", each.certified > 0 ? Json(rounded(100 * each.found / each.certified)) : Json()},
-      {"expected", rounded(each.expected)},
-      {"tolerance", rounded(each.tolerance)},
-      {"detectable", rounded(each.detectable)},
-      {"passed", each.passed()}};
+  return {{"name", analyte},
+          {"certified", rounded(each.certified)},
+          {"found", rounded(each.found)},
+          {"bias", rounded(each.bias())},
+          {"recovery", each.certified > 0 ? rounded(100 * each.found / each.certified) : Json()},
+          {"expected", rounded(each.expected)},
+          {"tolerance", rounded(each.tolerance)},
+          {"detectable", rounded(each.detectable)},
+          {"passed", each.passed()}};
 }
 
 }  // namespace
