@@ -1,4 +1,4 @@
-"""The simulator's speed, and its difficulty for the default classifier.
+"""The simulator's speed, its difficulty for the default classifier, and `train`'s score beside it.
 
 python -m bench.simulator
 """
@@ -13,7 +13,7 @@ from libsadapt.spectra import Preparation
 from libsadapt.training.classifier.fitting import fit_classifier
 from libsadapt.training.training_set import gather
 
-SITES = (3, 4, 5)
+SITES = range(54, 60)
 UNSEEN = Survey(spectra=1200, shots=1, seed=1)
 
 
@@ -29,10 +29,10 @@ def milliseconds_a_spectrum(site: Site) -> float:
 
 @torch.no_grad()
 def frozen_accuracy(site: Site) -> list[float]:
-    """On unseen samples, without drift and with the field's."""
+    """As `train` scores it, and then on unseen samples, without drift and with the field's."""
     with torch.enable_grad():
         fitted = fit_classifier(gather(simulate(site), Preparation()), "field", seed=0)
-    scores = []
+    scores = [fitted.validation["accuracy"] or np.nan]
     for drift in (Drift(), FIELD_DRIFT):
         unseen = gather(simulate(site, UNSEEN, drift), Preparation())
         logits = fitted.network(fitted.encoder(torch.from_numpy(unseen.prepared())))
@@ -44,9 +44,10 @@ def main() -> None:
     torch.set_num_threads(1)
     for axis in (even_axis(), emslibs_axis()):
         print(f"{len(axis):,} channels: {milliseconds_a_spectrum(Site(axis)):.2f} ms a spectrum")
-    for seed in SITES:
-        steady, drifting = frozen_accuracy(Site(seed=seed))
-        print(f"simulated site {seed}: {steady:.1%} steady, {drifting:.1%} drifting")
+    print("| simulated site | `train`'s score | unseen samples | under drift |")
+    rows = {str(seed): frozen_accuracy(Site(seed=seed)) for seed in SITES}
+    for name, row in (rows | {"mean": np.mean(list(rows.values()), axis=0).tolist()}).items():
+        print(f"| {name} |", " | ".join(f"{share:.1%}" for share in row), "|")
 
 
 if __name__ == "__main__":
