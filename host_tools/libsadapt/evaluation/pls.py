@@ -34,7 +34,8 @@ def pls(known: Doubles, targets: Doubles, asked: Doubles) -> Doubles:
             slope * rotation,
         )
         left[on] -= slope * spread
-    return (means[:, None] + np.tensordot(asked - centre, steps.cumsum(axis=1), (1, 2))).clip(0)
+    changes = np.tensordot(asked - centre, steps.cumsum(axis=1), (1, 2))
+    return np.asarray(means[:, None] + changes).clip(0)
 
 
 def pls_with_intervals(
