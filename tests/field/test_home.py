@@ -2,6 +2,7 @@
 
 import logging
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -182,9 +183,10 @@ def test_answers_come_back_with_the_generation_that_gave_them(held, site, tmp_pa
     assert answers() == first
 
 
-def test_remove_needs_only_a_pull_and_prints_the_checks(held, site, tmp_path):
+def test_remove_needs_only_a_pull_and_saves_the_checks(held, site, tmp_path):
     held.check(*standards(site, 1))
     held.pull(tmp_path / "answers.csv")
-    listed = run_cli("checks").stdout
-    assert "passed" in listed
-    assert run_cli("remove").stdout.endswith(f"went with it:\n{listed}Removed.\n")
+    listed = run_cli("checks", "--json").stdout
+    assert '"passed": true' in listed
+    told, _ = run_cli("remove").stdout.splitlines()
+    assert Path(told.partition(" saved in ")[2]).read_text() == listed

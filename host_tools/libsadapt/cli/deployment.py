@@ -230,13 +230,9 @@ def remove(
 ) -> None:
     """Stop a deployment and delete it, with all that it has learned."""
     with opened(device) as deployment:
-        # One that must be forced may be past reading.
-        checks = [] if force else deployment.checks()
-        deployment.remove(force=force)
-    if checks:
-        from libsadapt.cli.standards import checks_as_text
-
-        typer.echo(f"Its checks and standardizations went with it:\n{checks_as_text(checks)}")
+        saved = deployment.remove(force=force)
+    if saved:
+        typer.echo(f"Its checks and standardizations are saved in {saved}")
     typer.echo("Removed.")
 
 

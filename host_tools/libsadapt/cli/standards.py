@@ -78,11 +78,11 @@ def checks(
         if not any(entry["kind"] == "check" for entry in entries):
             raise InputError(f"{device}: has no check to draw yet")
         write_page(checks_page(entries, device), out)
-    text = checks_as_text(entries) or "There has been no check."
+    text = _checks_as_text(entries) or "There has been no check."
     typer.echo(json.dumps(entries, indent=1) if as_json else text)
 
 
-def checks_as_text(entries: list[dict[str, Any]]) -> str:
+def _checks_as_text(entries: list[dict[str, Any]]) -> str:
     """A line for each check and standardization."""
     from libsadapt.reports.control_chart import verdict
 

@@ -1,10 +1,12 @@
 """Looking after the deployment on a device."""
 
+import json
 import os
 import time
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
+from uuid import uuid4
 
 import numpy as np
 
@@ -30,11 +32,12 @@ from libsadapt.deployment.reporting import write_report
 from libsadapt.deployment.run_script import INBOX, NOT_RUNNING, RUN, STATE_IN_USE
 from libsadapt.deployment.status import Decision, DeploymentStatus
 from libsadapt.devices.install import exclusive
-from libsadapt.devices.shell import Shell, words
+from libsadapt.devices.shell import Shell, data_folder, words
 from libsadapt.errors import DeviceError, InputError
 from libsadapt.progress import progress
 from libsadapt.reading import Input, ReadOptions, read_each
 from libsadapt.spectra import Spectra
+from libsadapt.staging import staged_file, sync
 
 
 def deployment_folder(shell: Shell) -> PurePosixPath:
@@ -314,19 +317,33 @@ class Deployment:
         with self._runtime.session() as (session, _):
             return session.request("explain", sequence=answer)[0]
 
-    def remove(self, *, force: bool = False) -> None:
+    def remove(self, *, force: bool = False) -> Path | None:
         """Stop and delete it. Unless forced, not while it has anything that was never pulled.
 
-        Its checks go with it, so save `checks()` first if you need them.
+        No pull saves its `checks()`, so unless forced it first writes them to a file on this
+        computer, and returns the file if there were any.
         """
+        saved = None
         if not force:
             self._refuse_to_lose_data()
             if self.stop():
                 # It may have answered since.
                 self._refuse_to_lose_data()
+            saved = self._save_checks()
         with exclusive(self._name, self.folder):
             folder, run = words(self.folder), words(self.folder / RUN)
             self._shell.run(f"sh {run} stop || true; rm -rf {folder}")
+        return saved
+
+    def _save_checks(self) -> Path | None:
+        if not (checks := self.checks()):
+            return None
+        path = data_folder() / "checks" / f"{time.strftime('%Y-%m-%d')}-{uuid4().hex[:8]}.json"
+        with staged_file(path) as staged:
+            staged.write_text(json.dumps(checks, indent=1) + "\n")
+            sync(staged)
+        sync(path.parent)
+        return path
 
     def _refuse_to_lose_data(self) -> None:
         status = self.status()
