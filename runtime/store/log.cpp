@@ -121,7 +121,9 @@ bool Log::Entries::next() {
 
 bool Log::Entries::next_line() {
   while (rows.next()) {
-    if (xxh64(line()) == rows.bytes(1)) return true;
+    const std::string_view text = line();
+    const bool braced = text.size() > 1 && text.front() == '{' && text.back() == '}';
+    if (braced && xxh64(text) == rows.bytes(1)) return true;
   }
   return false;
 }

@@ -49,7 +49,8 @@ def test_an_entry_that_is_no_object_costs_only_itself(restart, tmp_path, text):
     session = restart()
     assert session.status()["decisions"] == []
     assert session.request("table", after=0)[1].count(b"\n") == 1
-    assert session.request("log", kinds=["answer"], after=0, limit=9)[1].count(b"\n") == 1
+    for asked in ({}, {"kinds": ["answer"]}, {"kinds": ["answer"], "as_stored": True}):
+        assert session.request("log", after=0, limit=9, **asked)[1].count(b"\n") == 1
 
 
 def test_a_checkpoint_with_a_class_that_the_model_lacks_is_not_restored(restart, tmp_path):
