@@ -66,7 +66,7 @@ std::string drop_malformed_fields(Json& entry) {
                           "label", "given_label", "text"}) {
     keep_if(key, std::mem_fn(&Json::is_string), "text");
   }
-  for (const char* key : {"spot", "generation", "revises"}) {
+  for (const char* key : {"spot", "generation", "revises", "taken", "done"}) {
     keep_if(key, is_count, "a whole number");
   }
   keep_if("novel", std::mem_fn(&Json::is_boolean), "true or false");
