@@ -18,7 +18,7 @@ from libsadapt.devices.build import build_runtime
 FRONT_END, WIDE, LIBRARIES = "the front end", "the wide layers", "ExecuTorch and libc"
 PLACES = {
     FRONT_END: re.compile(rb"FrontEnd|Resampler|7measure|filter_lanes|count_equal"),
-    WIDE: re.compile(rb"Projection"),
+    WIDE: re.compile(rb"Projection|8multiplyI"),
     LIBRARIES: re.compile(rb"^$"),
 }
 LISTED = re.compile(rb"0x([0-9a-f]+):\s+([0-9a-f]{8})\s")
