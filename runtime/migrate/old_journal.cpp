@@ -1,6 +1,7 @@
 #include "migrate/old_journal.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "base/error.h"
 #include "base/file.h"
@@ -38,8 +39,18 @@ void require_count(int64_t count) {
   require(count >= 0 && count < kLargestOldNumber, "it holds an impossible number");
 }
 
+// nlohmann/json casts any number to an integer, even one that does not fit.
+void require_numbers_fit(Json fields) {
+  for (const char* copied : {"decisions", "check", "entries"}) fields.erase(copied);
+  for (const Json& value : fields.flatten()) {
+    require(!value.is_number_float() || std::abs(value.get<double>()) < 0x1p63,
+            "it holds an impossible number");
+  }
+}
+
 OldJournal read_journal(const std::string& path, const OldModel& model) {
   const Json fields = parse_object(read_record(path).fields);
+  require_numbers_fit(fields);
   const OldJournal journal =
       fields.contains("version") ? fields.get<OldJournal>() : journal_of_format_1(fields, model);
   require(journal.decisions.is_array() && journal.entries.is_array(), "it is malformed");
