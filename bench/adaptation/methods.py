@@ -52,12 +52,12 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--models", type=Path, help="keep the models here, and use those found")
 
 
-def trained(spectra: Spectra, path: Path, preset: Preset = "field") -> Bundle:
+def trained(spectra: Spectra, path: Path, preset: Preset = "field", seed: int = 0) -> Bundle:
     """The default model of these spectra, unless one is at `path` already."""
     if path.exists():
         return Bundle.open(path)
     path.parent.mkdir(parents=True, exist_ok=True)
-    return libsadapt.train(spectra, out=path, preset=preset)
+    return libsadapt.train(spectra, out=path, preset=preset, seed=seed)
 
 
 def edited(bundle: Bundle, path: Path, edit: Callable[[dict[str, Any]], object]) -> Bundle:

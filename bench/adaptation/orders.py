@@ -91,14 +91,17 @@ def main() -> None:
     parser.add_argument("--units", nargs="+", choices=UNITS, default=UNITS)
     parser.add_argument("--draws", type=int, nargs="+", default=[0], help="of untrained alloys")
     parser.add_argument("--site", type=int, default=41, help="the seed of the simulated rocks")
+    parser.add_argument("--seeds", type=int, nargs="+", default=[0], help="of `train`")
     parser.add_argument("--methods", nargs="+", choices=METHODS, default=["guarded"])
     parser.add_argument("--models", type=Path, help="keep the models here, and use those found")
     options = parser.parse_args()
     scores: dict[tuple[str, ...], list[Score]] = defaultdict(list)
     with tempfile.TemporaryDirectory() as scratch:
-        for stream in chosen_streams(options):
-            path = Path(options.models or scratch) / stream.model
-            bundle = Bundle.open(path) if path.exists() else trained(stream.training(), path)
+        for stream, seed in ((one, n) for one in chosen_streams(options) for n in options.seeds):
+            path = Path(options.models or scratch) / f"seed {seed}" / stream.model
+            if not path.exists():
+                trained(stream.training(), path, seed=seed)
+            bundle = Bundle.open(path)
             for method in options.methods:
                 for unit in options.units:
                     row = method, stream.data, stream.order, unit

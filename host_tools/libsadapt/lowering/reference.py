@@ -21,7 +21,7 @@ class GuardedSettings:
         steps: training steps in one retraining.
         rate: Adam's learning rate, which falls to zero over the second half of the steps.
         confidence: the least probability at which a prediction serves as a label.
-        noise: how much of the stream's shot-to-shot variation is added to each training row.
+        noise: how much of its class's shot-to-shot variation is added to each training row.
     """
 
     masks: bool = True

@@ -7,8 +7,8 @@ namespace libsadapt {
 namespace {
 
 constexpr size_t kStepsInSlice = 8;
-// So many differences between shots stand for their noise, each with the nearest of as many others.
-constexpr size_t kDifferences = 256;
+// So many differences between shots stand for all classes' noise, each with the nearest of so many.
+constexpr size_t kDifferences = 768, kNeighbours = 32;
 // With so many shots, USTM and LLTM speak equally for a class.
 constexpr float kPresent = 16;
 constexpr size_t kMostCheckRows = 1024;
@@ -50,6 +50,7 @@ Retraining::Retraining(Classifier& classifier, const GuardedSettings& settings, 
       follows_drift_(follows_drift),
       known_(classifier.classes().size()),
       seen_(known_.size()),
+      noise_(known_.size()),
       random_(seed),
       trainer_(classifier, classifier.initial_weights(), random_.next()) {
   const Lltm& lltm = classifier.lltm();
@@ -69,18 +70,25 @@ Retraining::Retraining(Classifier& classifier, const GuardedSettings& settings, 
   for (float& sum : shared_shift_) sum /= classes;
 }
 
-// Differences between near neighbours: how shots of one thing vary on the instrument as it is now.
+// Differences between near neighbours: how a class's shots vary now or, if it has been absent, how
+// they did. Each class has its own, since a noisy one's would blur the borders of quiet ones.
 void Retraining::draw_noise() {
-  const auto any = [&] { return recent_[random_.below(recent_.size())].row.data(); };
-  for (size_t n = 0; n < kDifferences && !recent_.empty(); ++n) {
-    const float *from = any(), *to = from;
-    float least = INFINITY;
-    for (size_t tried = 0; tried < kDifferences; ++tried) {
-      const float* other = any();
-      const float squares = squared_distance(from, other);
-      if (other != from && squares < least) least = squares, to = other;
+  for (size_t label = 0; label < known_.size(); ++label) {
+    for (size_t n = 0; n < kDifferences && !known_[label].empty(); n += known_.size()) {
+      const bool now = random_.uniform() < presence(seen_[label]);
+      const auto shot = [&] {
+        return now ? recent_[any(seen_[label])].row.data()
+                   : classifier_.lltm().features(any(known_[label]));
+      };
+      const float *from = shot(), *to = from;
+      float least = INFINITY;
+      for (size_t tried = 0; tried < kNeighbours; ++tried) {
+        const float* other = shot();
+        const float squares = squared_distance(from, other);
+        if (other != from && squares < least) least = squares, to = other;
+      }
+      add_scaled(noise_[label].emplace_back(row_of(from)).data(), -1, to, kFeatures);
     }
-    add_scaled(noise_.emplace_back(row_of(from)).data(), -1, to, kFeatures);
   }
 }
 
@@ -92,14 +100,13 @@ bool Retraining::advance() {
 
 void Retraining::step() {
   Batch& batch = trainer_.batch();
-  const auto any = [&](const auto& all) -> auto& { return all[random_.below(all.size())]; };
-  const auto set = [&](size_t row, const float* features, int label) {
-    batch.set_row(row, features, label, 1.f / kStepRows);
-  };
   std::array<int, kStepRows> labels;
+  const auto set = [&](size_t row, const float* features, int label) {
+    batch.set_row(row, features, labels[row] = label, 1.f / kStepRows);
+  };
   for (size_t row = 0; row < kStepRows; ++row) {
     while (known_[labels[row] = random_.below(known_.size())].empty()) continue;
-    set(row, classifier_.lltm().features(any(known_[labels[row]])), 0);
+    set(row, classifier_.lltm().features(any(known_[labels[row]])), labels[row]);
   }
   // LLTM's targets are generation 0's own probabilities, so a modest model stays modest (Li and
   // Hoiem, 2016, "Learning without forgetting").
@@ -123,7 +130,8 @@ void Retraining::step() {
       set(row, row_of(features).data(), labels[row]);
     }
     const float size = random_.below(2) ? settings_.noise : -settings_.noise;
-    if (!noise_.empty()) add_scaled(features, size, any(noise_).data(), kFeatures);
+    const std::vector<Row>& noise = noise_[labels[row]];
+    if (!noise.empty()) add_scaled(features, size, any(noise).data(), kFeatures);
   }
   const float left = 1 - float(steps_++) / settings_.steps;
   trainer_.step(settings_.rate * std::min(1.f, 2 * left));

@@ -30,6 +30,10 @@ class Retraining {
   bool judge(LearntClassifier& learnt, Findings& findings);
 
  private:
+  template <typename Item>
+  const Item& any(const std::vector<Item>& all) {
+    return all[random_.below(all.size())];
+  }
   void draw_noise();
   void step();
   float least_kept(const Floats& weights);
@@ -42,7 +46,7 @@ class Retraining {
   // Each class's trained rows in LLTM, and its shots in `recent_`.
   std::vector<std::vector<uint32_t>> known_, seen_;
   Row shared_shift_{};
-  std::vector<Row> noise_;
+  std::vector<std::vector<Row>> noise_;
   Random random_;
   Trainer trainer_;
   size_t steps_ = 0;

@@ -37,6 +37,15 @@ def test_measured_alloys_are_followed_in_turn_and_as_they_were_recorded(made_onc
         assert np.mean([run.wrong for run in runs]) < 3
 
 
+def test_the_gain_on_alloys_as_recorded_is_not_one_trainings_luck(alloys, tmp_path):
+    first, later = alloys
+    gains = []
+    for seed in (1, 2, 3):
+        model = libsadapt.train(first.spectra, out=tmp_path / str(seed), seed=seed).path
+        gains += [scored(model, later, "one after another", n, "shot").gain for n in range(4)]
+    assert np.mean(gains) > 1
+
+
 def test_a_spot_whose_first_shot_misfires_is_not_joined_to_the_one_before(made_once, alloys):
     first, later = alloys
     model = made_once("chemicam", lambda path: libsadapt.train(first.spectra, out=path))
