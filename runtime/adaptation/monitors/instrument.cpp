@@ -92,11 +92,15 @@ void InstrumentMonitor::measure_window() {
   window_misfit_ = window_.empty() ? 0 : shared_misfit(window_, group_weights(window_));
 }
 
+// In the newest two blocks.
+size_t InstrumentMonitor::novel_shots() const {
+  const auto novel = [](const RecentShot& shot) { return shot.novel; };
+  return std::count_if(shots_.end() - 2 * kBlockShots, shots_.end(), novel);
+}
+
 // Novel shots are of a strange material, unless broken pixels or a drift account for them.
 bool InstrumentMonitor::instrument_explains() const {
-  const auto novel = [](const RecentShot& shot) { return shot.novel; };
-  const size_t novel_shots = std::count_if(shots_.end() - 2 * kBlockShots, shots_.end(), novel);
-  if (2 * novel_shots < kBlockShots || pixels_.suspects_damage()) return true;
+  if (2 * novel_shots() < kBlockShots || pixels_.suspects_damage()) return true;
   const RecentShots block(shots_.end() - kBlockShots, shots_.end());
   DriftEvidence evidence(reference_, standardized_, correction_, block, {});
   return fit_at_once(std::move(evidence)).has_value();
@@ -124,8 +128,10 @@ bool InstrumentMonitor::fit_due() const {
   // A new correction is tried again on the shortest window and on a whole one, and then left alone.
   const bool second_look = groups_corrected_ == kParts || groups_corrected_ == kWindowGroups;
   if (second_look && drifted()) return true;
-  return window_misfit_ >
-         std::max(steady_misfit(reference_, window_.size()), left_in_window_ / kMostUnexplained);
+  // A stranger may have spoilt the last fit, so it does not speak for a window of new novel shots.
+  const bool outdated = groups_since_fit_ >= kWindowGroups && novel_shots() > kBlockShots;
+  const float left = outdated ? 0 : left_in_window_ / kMostUnexplained;
+  return window_misfit_ > std::max(steady_misfit(reference_, window_.size()), left);
 }
 
 DriftAlarm InstrumentMonitor::alarm() const {

@@ -57,6 +57,7 @@ class InstrumentMonitor {
   Group& block(size_t blocks_ago);
   const Misfit& misfit(size_t blocks_ago);
   float score(size_t blocks_ago) const;
+  size_t novel_shots() const;
   bool instrument_explains() const;
   int64_t find_onset();
   bool unmasked() const { return !(damage() == correction_.damage); }

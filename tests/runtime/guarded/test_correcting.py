@@ -15,6 +15,7 @@ from libsadapt.client.session import RuntimeStopped
 from libsadapt.reading import read
 from libsadapt.simulation import Drift, Faults
 from libsadapt.spectra import Spectra
+from tests.field.shots import stranger
 from tests.runtime.guarded.driving import (
     DIRTY,
     answer,
@@ -59,6 +60,20 @@ def test_a_change_of_rocks_costs_the_known_ones_nothing(model, site, healthy, ro
     result = streamed(model, replace(usual, intensity=rows))
     assert late(result)[1] >= late(healthy)[1] - 0.01
     assert not any(re.search(r"\d nm", d.drift) for d in result.summary.decisions)
+
+
+def test_a_fit_that_a_stranger_spoilt_is_tried_again_once_it_has_left(model, site):
+    rows = survey(site, DIRTY, spectra=1500).rows()[300:].copy()
+    rows[:200] += 0.4 * stranger(site, 2, 200, DIRTY).rows()
+    novel = streamed(model, Spectra(rows, site.wavelength), chunk=5000).answers.novel
+    assert novel[200:400].mean() > 0.8
+    assert novel[-300:].mean() < 0.15
+
+
+def test_a_stranger_that_outlasts_the_window_is_still_no_drift(model, site):
+    result = streamed(model, stranger(site, shots=1600), chunk=5000)
+    assert sum("drift correction" in d.reason for d in result.summary.decisions) > 2
+    assert not any(d.drift for d in result.summary.decisions)
 
 
 def test_drift_is_undone_within_a_chunk_and_told_in_physical_terms(model, site, healthy):
