@@ -78,7 +78,7 @@ class InstrumentMonitor {
   size_t open_shots_ = 0, open_blocks_ = 0, groups_since_fit_ = 0, groups_corrected_ = 0;
   Rise rise_;
   float sudden_misfit_ = 0, window_misfit_ = 0;
-  // What the last fit left at each scale. It calls for no other while it lasts.
+  // What the last fit left at each scale. It calls for no other, unless shots stay novel.
   float left_sudden_ = 0, left_in_window_ = 0;
   bool due_ = false;
 };

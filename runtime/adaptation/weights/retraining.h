@@ -2,7 +2,7 @@
 //
 // It starts from generation 0's weights. Half of each batch is LLTM, and half is every class as it
 // is now, in equal shares: its shots in USTM or, where it has been absent, its rows in LLTM moved
-// by what the present classes share. So a long run of one class cannot push into its neighbour.
+// by what the present classes share. So a long run of one class does not outweigh the others.
 #pragma once
 
 #include <vector>

@@ -14,7 +14,7 @@ namespace libsadapt {
 // cannot push out the others.
 class Ustm {
  public:
-  // A doubtful shot's label, and a stranger's. They show only how noisy shots are.
+  // A doubtful shot's label, and a stranger's. Nothing is trained on them.
   static constexpr int kUnsure = -1;
 
   struct Shot {
