@@ -10,6 +10,7 @@ import tempfile
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -82,6 +83,12 @@ def chosen_streams(options: argparse.Namespace) -> Iterator[Stream]:
                 yield stream
 
 
+def model_for(stream: Stream, seed: int, folder: Path) -> Bundle:
+    """The training set is made only if the model is not in `folder` yet."""
+    path = folder / f"seed {seed}" / stream.model
+    return Bundle.open(path) if path.exists() else trained(stream.training(), path, seed=seed)
+
+
 def main() -> None:
     """Print a row for each set, order and unit: the mean of its runs, and the worst gain."""
     parser = argparse.ArgumentParser(description=__doc__)
@@ -97,13 +104,10 @@ def main() -> None:
     options = parser.parse_args()
     scores: dict[tuple[str, ...], list[Score]] = defaultdict(list)
     with tempfile.TemporaryDirectory() as scratch:
-        for stream, seed in ((one, n) for one in chosen_streams(options) for n in options.seeds):
-            path = Path(options.models or scratch) / f"seed {seed}" / stream.model
-            if not path.exists():
-                trained(stream.training(), path, seed=seed)
-            bundle = Bundle.open(path)
-            for method in options.methods:
-                for unit in options.units:
+        for stream in chosen_streams(options):
+            for seed in options.seeds:
+                bundle = model_for(stream, seed, Path(options.models or scratch))
+                for method, unit in product(options.methods, options.units):
                     row = method, stream.data, stream.order, unit
                     scores[row].append(score(stream, bundle, method, unit))
     figures = ("frozen", "right", "unwarned", "wrong")

@@ -73,8 +73,10 @@ Retraining::Retraining(Classifier& classifier, const GuardedSettings& settings, 
 // Differences between near neighbours: how a class's shots vary now or, if it has been absent, how
 // they did. Each class has its own, since a noisy one's would blur the borders of quiet ones.
 void Retraining::draw_noise() {
-  for (size_t label = 0; label < known_.size(); ++label) {
-    for (size_t n = 0; n < kDifferences && !known_[label].empty(); n += known_.size()) {
+  const size_t classes = known_.size(), each = (kDifferences + classes - 1) / classes;
+  for (size_t label = 0; label < classes; ++label) {
+    if (known_[label].empty()) continue;
+    for (size_t n = 0; n < each; ++n) {
       const bool now = random_.uniform() < presence(seen_[label]);
       const auto shot = [&] {
         return now ? recent_[any(seen_[label])].row.data()
@@ -102,11 +104,13 @@ void Retraining::step() {
   Batch& batch = trainer_.batch();
   std::array<int, kStepRows> labels;
   const auto set = [&](size_t row, const float* features, int label) {
-    batch.set_row(row, features, labels[row] = label, 1.f / kStepRows);
+    labels[row] = label;
+    batch.set_row(row, features, label, 1.f / kStepRows);
   };
   for (size_t row = 0; row < kStepRows; ++row) {
-    while (known_[labels[row] = random_.below(known_.size())].empty()) continue;
-    set(row, classifier_.lltm().features(any(known_[labels[row]])), labels[row]);
+    int label;
+    while (known_[label = random_.below(known_.size())].empty()) continue;
+    set(row, classifier_.lltm().features(any(known_[label])), label);
   }
   // LLTM's targets are generation 0's own probabilities, so a modest model stays modest (Li and
   // Hoiem, 2016, "Learning without forgetting").
