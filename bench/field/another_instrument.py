@@ -7,8 +7,9 @@ from pathlib import Path
 
 import numpy as np
 
+from bench.adaptation.methods import trained
 from bench.field.measured import DATA
-from bench.field.running import session_with, trained
+from bench.field.running import session_with
 from bench.field.simulated import SHOTS, TRAINED_SAMPLES, verdicts
 from libsadapt.arrays import Doubles
 from libsadapt.bundle import Bundle

@@ -7,8 +7,9 @@ from pathlib import Path
 
 import numpy as np
 
+from bench.adaptation.methods import trained
 from bench.field.measured import SHOTS, alloys
-from bench.field.running import session_with, trained
+from bench.field.running import session_with
 from bench.field.simulated import TRAINED_SAMPLES
 from libsadapt.bundle import Bundle
 from libsadapt.client.session import Session

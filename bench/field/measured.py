@@ -9,7 +9,8 @@ from pathlib import Path
 import numpy as np
 
 import libsadapt
-from bench.field.running import session_with, trained
+from bench.adaptation.methods import trained
+from bench.field.running import session_with
 from libsadapt.arrays import Indices, Names
 from libsadapt.bundle import Bundle
 from libsadapt.client.protocol import Fields

@@ -1,19 +1,11 @@
-"""Models that are trained once, and runtimes to talk to."""
+"""Runtimes to talk to."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 
-import libsadapt
 from libsadapt.bundle import Bundle
 from libsadapt.client.session import Session
 from libsadapt.devices.local import LocalDevice
-from libsadapt.spectra import Spectra
-
-
-def trained(spectra: Spectra, path: Path) -> Bundle:
-    """The default model of these spectra."""
-    return Bundle.open(path) if path.exists() else libsadapt.train(spectra, out=path)
 
 
 @contextmanager

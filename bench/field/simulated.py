@@ -8,7 +8,8 @@ import numpy as np
 from scipy.interpolate import PchipInterpolator
 
 import libsadapt
-from bench.field.running import session_with, trained
+from bench.adaptation.methods import trained
+from bench.field.running import session_with
 from libsadapt.arrays import Doubles
 from libsadapt.bundle import Bundle
 from libsadapt.client.standards import check, standardize
